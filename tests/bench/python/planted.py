@@ -1,4 +1,4 @@
-"""Has `benchfarm compare` judge three commits of Python code whose verdicts are known.
+"""Has `benchfarm compare` judge commits of Python code whose verdicts are known.
 
 Exits with 1 if a verdict is wrong, and with 2 if this machine lacks something.
 """
@@ -74,9 +74,18 @@ def make_trials(work: Path, setting: Setting) -> list[Trial]:
     run = f"python3 bench.py --device {setting.device}"
     job: dict[str, Any] = {**setting.job, "run": run}
     inexact = {**job, "tolerance": {"relative": 1e-5}}
+    rows = setting.job["axes"]["rows"][0]
+    # So low a threshold keeps the cases open past the round from which a change can be flagged.
+    strict = {
+        **inexact,
+        "axes": {"rows": [rows // 4**i for i in range(5) if rows >= 4**i]},
+        "threshold": setting.job.get("threshold", 0.01) / 10,
+        "max_rounds": 24,
+    }
     both = ["pytorch", "triton"]
     return [
         Trial("same", functions, same, inexact, both, 0),
+        Trial("strict", functions, same, strict, both, 0),
         Trial("padded", functions, padded, inexact, both, setting.slowdown),
         Trial("extension", package, longer, {**job, "build": INSTALL}, ["orbit"], setting.slowdown),
     ]
@@ -138,12 +147,12 @@ def judge(trial: Trial, work: Path, out: Path, left_s: float) -> Iterator[tuple[
         return
     for warning in report["warnings"]:
         print(f"note  {trial.name}: {warning}", flush=True)
-    cases = {case["name"]: case for case in report["cases"]}
     for name in trial.cases:
-        if name in cases:
-            yield is_right(cases[name], trial.slowdown), f"{name}: {describe(cases[name])}"
-        else:
-            logs = "".join(f"\n{case['log']}" for case in cases.values() if case.get("log"))
+        cases = [case for case in report["cases"] if case["name"] == name]
+        for case in cases:
+            yield is_right(case, trial.slowdown), f"{name} {case['axes']}: {describe(case)}"
+        if not cases:
+            logs = "".join(f"\n{case['log']}" for case in report["cases"] if case.get("log"))
             yield False, f"{name} was not measured: {report['headline']}{logs}"
     programs, task = len(starts.read_text()), report["tasks"][0]
     measured = f"{task.get('rounds', 0)} rounds in {task.get('measure_s') or 0:.0f} s"
