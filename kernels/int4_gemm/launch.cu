@@ -102,6 +102,8 @@ Kernel multiplication(Int4Type math, const Int4Plan &plan)
 #elif !BF_GPU_HIP
     if (plan.path == INT4_MMA)
         return int4_mma_kernel(math, plan);
+    if (plan.path == INT4_WGMMA)
+        return int4_wgmma_kernel(math);
 #endif
     return int4_portable_kernel(math, plan);
 }
@@ -137,6 +139,7 @@ bool int4_probe(BfCase *c, Int4Device *device)
 #if !BF_GPU_HIP
     if (int4_mma_built())
         device->matrix = INT4_MMA;
+    device->wgmma = device->tier == BF_TIER_HOPPER && int4_wgmma_built();
 #endif
 #endif
     device->limits.resident_warps = found.maxThreadsPerMultiProcessor / found.warpSize;

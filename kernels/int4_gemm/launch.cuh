@@ -12,13 +12,15 @@ struct Launch {
 
 using Kernel = void (*)(Launch);
 
-/* The multiplication for a plan, on each path. A build has either mma or MFMA. */
+/* The multiplication for a plan, on each path. A build has either NVIDIA's or MFMA. */
 Kernel int4_portable_kernel(Int4Type math, const Int4Plan &plan);
 Kernel int4_mma_kernel(Int4Type math, const Int4Plan &plan);
+Kernel int4_wgmma_kernel(Int4Type math);
 Kernel int4_mfma_kernel(Int4Type math, const Int4Plan &plan);
 
-/* Whether the build has mma instructions. One for an older card runs on a new one without them. */
+/* Whether the build has the instructions. One for an older card runs on a new one without them. */
 bool int4_mma_built();
+bool int4_wgmma_built();
 
 /* Four neighbouring sums over `count` arrays that are `stride` floats apart. */
 INT4_DEVICE float4 add_up(const float *first, size_t stride, int count)

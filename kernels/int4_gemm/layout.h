@@ -11,11 +11,22 @@ enum {
     INT4_TILE = 16,         /* columns of B that one matrix instruction takes */
     INT4_CHUNK = 16,        /* bytes */
     INT4_LINE = 128,        /* bytes: a cache line, and all the banks */
+    INT4_SWIZZLE = 1024,    /* bytes: wgmma takes a row's swizzle from its address */
     INT4_LOADING_WARPS = 4, /* they copy while the others multiply */
     INT4_MAX_WARPS = 12,    /* with those; this leaves a thread 168 registers */
     INT4_MAX_SLICES = 4,
     INT4_MAX_STAGES = 6,
     INT4_SUM_PADDING = 4, /* floats after a row of sums, to spread the rows over the banks */
+};
+
+/* wgmma's block. It holds no A in registers, so more warps fit, and some unpack while others wait.
+ * Of two to four slices, three were the fastest on an H100: four leave too few registers. */
+enum {
+    INT4_WGMMA_TILES = 2,
+    INT4_WGMMA_WARPS = 4, /* along N: those that issue the instruction together */
+    INT4_WGMMA_SLICES = 3,
+    INT4_WGMMA_STAGES = 3,
+    INT4_WGMMA_ALL_WARPS = INT4_WGMMA_WARPS * INT4_WGMMA_SLICES + INT4_LOADING_WARPS,
 };
 
 typedef struct {

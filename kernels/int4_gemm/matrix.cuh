@@ -16,6 +16,7 @@
 #include <type_traits>
 
 template <typename Instructions> struct MatrixUnit : Instructions {
+    static constexpr int most_warps = INT4_MAX_WARPS;
     static constexpr int fused_tiles = 4;
 
     /* Pairs of registers in a quarter of a group. */

@@ -3,13 +3,7 @@
  * The weights are the instruction's 16-row operand and A is its 8-column one. A lane's sums are
  * then of the two columns whose weights it unpacked, so it has their scales. */
 #include "matrix.cuh"
-
-#if defined(__CUDA_ARCH__) && !INT4_AMPERE
-#define INT4_PTX(...) __trap()
-#pragma nv_diag_suppress 177, 550 /* the operands are then unused */
-#else
-#define INT4_PTX(...) asm(__VA_ARGS__)
-#endif
+#include "ptx.cuh"
 
 #define INT4_MMA_SYNC(shape_and_types, constraint)                                                 \
     INT4_PTX("mma.sync.aligned." shape_and_types                                                   \
@@ -21,30 +15,7 @@
 namespace
 {
 
-struct Mma {
-    static constexpr int lanes = 32;
-    static constexpr int lines = 8;
-
-    INT4_DEVICE int line(int lane)
-    {
-        return lane / 4;
-    }
-
-    INT4_DEVICE int quarter(int lane)
-    {
-        return lane % 4;
-    }
-
-    /* x * y + z, for two 16-bit floats in each. */
-    template <Int4Type math> INT4_DEVICE uint32_t fma_pair(uint32_t x, uint32_t y, uint32_t z)
-    {
-        if constexpr (math == INT4_F16)
-            INT4_PTX("fma.rn.f16x2 %0, %0, %1, %2;" : "+r"(x) : "r"(y), "r"(z));
-        else
-            INT4_PTX("fma.rn.bf16x2 %0, %0, %1, %2;" : "+r"(x) : "r"(y), "r"(z));
-        return x;
-    }
-
+struct Mma : QuadLanes {
     /* A nibble in the last bits of 1024 (f16) or 128 (bf16) adds its value to that base. Taking
      * away the base and the zero point is exact. This is 13 instructions for 8 weights. */
     template <Int4Type math> INT4_DEVICE void levels(uint32_t word, int zero, uint2 *out)

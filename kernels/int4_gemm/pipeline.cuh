@@ -5,6 +5,7 @@
  *
  *     lanes               threads in a warp
  *     lines               a lane has one line of this many, and one quarter of four
+ *     most_warps          in a block, with the loading ones
  *     fused_tiles         the most tiles that its fused kernel takes
  *     line(), quarter()
  *     accumulate()        adds one group to a lane's sums
@@ -230,7 +231,7 @@ INT4_DEVICE void compute(char *shared, const Launch &launch, int warp, int pitch
 {
     const Int4Plan &plan = launch.plan;
     int lane = static_cast<int>(threadIdx.x % Unit::lanes);
-    int slice = warp % plan.slices, first_column = warp / plan.slices * plan.tiles * INT4_TILE;
+    int slice = warp / plan.warps, first_column = warp % plan.warps * plan.tiles * INT4_TILE;
     Walk walk(launch);
     Sums<Unit, tiles> sums = {};
 
@@ -259,10 +260,10 @@ INT4_DEVICE void compute(char *shared, const Launch &launch, int warp, int pitch
 /* Each role has a loop of its own, so that neither holds registers of the other's. `tiles` is the
  * most that the plan may ask for. */
 template <typename Unit, Int4Type math, bool fused, int tiles>
-static __global__ void __launch_bounds__(INT4_MAX_WARPS *Unit::lanes, 1)
+static __global__ void __launch_bounds__(Unit::most_warps *Unit::lanes, 1)
     multiply(const Launch launch)
 {
-    extern __shared__ __align__(128) char shared[];
+    extern __shared__ __align__(INT4_SWIZZLE) char shared[];
     int warp = static_cast<int>(threadIdx.x / Unit::lanes) - INT4_LOADING_WARPS;
     int pitch = launch.plan.columns + INT4_SUM_PADDING;
 

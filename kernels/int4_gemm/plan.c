@@ -43,11 +43,17 @@ static const char *refuse(const Int4Problem *problem, const Int4Choices *choices
     return NULL;
 }
 
-static Int4Path select_path(const Int4Problem *problem, const Int4Device *device, bool portable)
+/* wgmma has one shape of block, so whoever chooses another gets mma. */
+static Int4Path select_path(const Int4Problem *problem, const Int4Device *device,
+                            const Int4Choices *choices)
 {
-    if (portable || !bf_tier_hints(device->tier).tensor_cores)
+    bool shaped = choices->tiles || choices->warps || choices->slices || choices->stages;
+
+    if (choices->portable || !bf_tier_hints(device->tier).tensor_cores)
         return INT4_PORTABLE;
-    return problem->math != INT4_S8 || device->matrix == INT4_MMA ? device->matrix : INT4_PORTABLE;
+    if (problem->math == INT4_S8)
+        return device->matrix == INT4_MMA ? INT4_MMA : INT4_PORTABLE;
+    return device->wgmma && choices->fused && !shaped ? INT4_WGMMA : device->matrix;
 }
 
 /* Sets what follows from the tiles, warps, slices and stages. */
@@ -56,6 +62,7 @@ static void lay_out(const Int4Problem *problem, Int4Plan *plan)
     Int4Stage *stage = &plan->stage;
     int a_row = plan->slices * INT4_GROUP * int4_type_bytes(problem->math);
     int b_row = plan->fused ? plan->slices * INT4_GROUP / 2 : a_row;
+    int alignment = plan->path == INT4_WGMMA ? INT4_SWIZZLE : INT4_LINE;
 
     plan->rows = INT4_ROWS;
     plan->columns = plan->warps * plan->tiles * INT4_TILE;
@@ -66,7 +73,7 @@ static void lay_out(const Int4Problem *problem, Int4Plan *plan)
     stage->b = INT4_ROWS * a_row;
     stage->scales = stage->b + plan->columns * divide_up(b_row, INT4_LINE) * INT4_LINE;
     stage->zeros = stage->scales + scales * 2;
-    stage->bytes = divide_up(stage->zeros + scales / 2, INT4_LINE) * INT4_LINE;
+    stage->bytes = divide_up(stage->zeros + scales / 2, alignment) * alignment;
 
     /* The slices' sums take the stages' place at the end. */
     int ring = plan->stages * stage->bytes;
@@ -89,7 +96,6 @@ static const char *select_staged(const Int4Problem *problem, const Int4Device *d
 
     if (choices->tiles == 4 && !wide)
         return "only the fused kernel with matrix instructions takes 4 tiles";
-    plan->stagger = choices->stagger;
     for (size_t i = 0; i < sizeof shapes / sizeof *shapes; i++) {
         if (!choices->slices && shapes[i].slices > problem->k / INT4_GROUP)
             continue;
@@ -112,6 +118,15 @@ static const char *select_staged(const Int4Problem *problem, const Int4Device *d
            "can have";
 }
 
+static void select_wgmma(const Int4Problem *problem, Int4Plan *plan)
+{
+    plan->tiles = INT4_WGMMA_TILES;
+    plan->warps = INT4_WGMMA_WARPS;
+    plan->slices = INT4_WGMMA_SLICES;
+    plan->stages = INT4_WGMMA_STAGES;
+    lay_out(problem, plan);
+}
+
 /* A work-item has one column. With DPAS, its sub-group multiplies all the rows together. */
 static const char *select_direct(const Int4Device *device, const Int4Choices *choices,
                                  Int4Plan *plan)
@@ -130,7 +145,9 @@ static int count_wave(const Int4Device *device, const Int4Plan *plan)
 
     if (plan->shared_bytes) {
         /* The kernels may use all the registers that their largest block leaves them. */
-        limits.resident_warps = least(limits.resident_warps, INT4_MAX_WARPS);
+        limits.resident_warps =
+            least(limits.resident_warps,
+                  plan->path == INT4_WGMMA ? INT4_WGMMA_ALL_WARPS : INT4_MAX_WARPS);
         limits.resident_blocks =
             least(limits.resident_blocks,
                   device->unit_shared_bytes / (plan->shared_bytes + RESERVED_SHARED_BYTES));
@@ -159,10 +176,15 @@ const char *int4_plan(const Int4Problem *problem, const Int4Device *device, Int4
 
     if (refusal)
         return refusal;
-    *plan =
-        (Int4Plan){.fused = choices.fused, .path = select_path(problem, device, choices.portable)};
-    refusal = staged ? select_staged(problem, device, &choices, plan)
-                     : select_direct(device, &choices, plan);
+    *plan = (Int4Plan){.fused = choices.fused,
+                       .path = select_path(problem, device, &choices),
+                       .stagger = choices.stagger};
+    if (plan->path == INT4_WGMMA)
+        select_wgmma(problem, plan);
+    else if (staged)
+        refusal = select_staged(problem, device, &choices, plan);
+    else
+        refusal = select_direct(device, &choices, plan);
     if (refusal)
         return refusal;
     plan->wave = count_wave(device, plan);
@@ -173,7 +195,7 @@ const char *int4_plan(const Int4Problem *problem, const Int4Device *device, Int4
 
 void int4_describe(const Int4Plan *plan, char *text, size_t size)
 {
-    static const char *const paths[] = {"portable", "mma", "mfma", "dpas"};
+    static const char *const paths[] = {"portable", "mma", "mfma", "dpas", "wgmma"};
     int length = snprintf(text, size, "impl=%s path=%s block=%dx%d threads=%d splits=%d",
                           plan->fused ? "fused" : "legacy", paths[plan->path], plan->rows,
                           plan->columns, plan->threads, plan->splits);

@@ -11,7 +11,7 @@ extern "C" {
 
 enum { INT4_MAX_SPLITS = 16 };
 
-typedef enum { INT4_PORTABLE, INT4_MMA, INT4_MFMA, INT4_DPAS } Int4Path;
+typedef enum { INT4_PORTABLE, INT4_MMA, INT4_MFMA, INT4_DPAS, INT4_WGMMA } Int4Path;
 
 typedef struct {
     BfTier tier;
@@ -20,6 +20,7 @@ typedef struct {
     BfLimits limits;
     int block_shared_bytes; /* 0 for OpenCL, whose kernels read straight from memory */
     int unit_shared_bytes;
+    bool wgmma; /* it and the build have that, beside mma */
 } Int4Device;
 
 /* docs/int4-gemm.md explains each. A number that is 0 is left to the selector. */

@@ -8,6 +8,7 @@ namespace
 struct Portable {
     static constexpr int lanes = 32;
     static constexpr int lines = 8;
+    static constexpr int most_warps = INT4_MAX_WARPS;
     static constexpr int fused_tiles = 2;
 
     INT4_DEVICE int line(int lane)

@@ -8,8 +8,6 @@ enum {
     /* A tile moves its 128 rows of A through shared memory however narrow it is. By wgmma's
      * traffic, that costs as much as this many columns. */
     COLUMNS_OF_OVERHEAD = 85,
-    /* Narrower tiles use up a slab sooner than the loading warps can fetch one. */
-    DIRECT_MIN_COLUMNS = 256,
 };
 
 static const struct {
@@ -96,10 +94,9 @@ const char *matmul_plan(MatmulShape shape, const MatmulDevice *device, MatmulReq
     if (!plan->tile_n)
         return "this path has no such \"tile\" that fits this device";
 
-    bool may_be_direct = path == MATMUL_WGMMA && shape.m >= MATMUL_TENSOR_ROWS;
-    bool direct = request.feed ? request.feed == MATMUL_FEED_DIRECT
-                               : may_be_direct && plan->tile_n >= DIRECT_MIN_COLUMNS;
-    if (direct && !may_be_direct)
+    /* Only on request: on an H100 it saves A's workspace, but is slower with every tile. */
+    bool direct = request.feed == MATMUL_FEED_DIRECT;
+    if (direct && (path != MATMUL_WGMMA || shape.m < MATMUL_TENSOR_ROWS))
         return "a direct \"feed\" needs the path wgmma, and an m of at least 128";
 
     plan->tile_m = tensor ? MATMUL_TENSOR_ROWS : plan->tile_n;

@@ -23,9 +23,13 @@ static const char *const shapes[] = {
 
 /* CUDA and HIP: every depth of the ring, with more and fewer steps than stages. */
 static const char *const tunings[] = {
-    "tiles=4 warps=2 slices=4 stages=2 stagger=1", "tiles=4 warps=4 slices=2 stages=3 splits=3",
-    "tiles=4 warps=7 slices=1 stages=2",           "tiles=2 warps=4 slices=2 stages=6 stagger=1",
-    "tiles=2 warps=1 slices=1 stages=5 splits=16", "tiles=2 warps=7 slices=1 stages=4 stagger=1",
+    "tiles=4 warps=2 slices=4 stages=2 stagger=1",
+    "tiles=4 warps=4 slices=2 stages=3 splits=3",
+    "tiles=4 warps=7 slices=1 stages=2",
+    "tiles=2 warps=4 slices=2 stages=6 stagger=1",
+    "tiles=2 warps=1 slices=1 stages=5 splits=16",
+    "tiles=2 warps=7 slices=1 stages=4 stagger=1",
+    "splits=1 stagger=1",
 };
 
 static int checks, failures;
@@ -54,6 +58,10 @@ static void check_variant(Driver *driver, const char *variant)
         }
     if (strcmp(driver->backend, "opencl") == 0)
         return;
+    /* On Hopper, choosing the stages is what reaches mma. */
+    for (size_t i = 0; i < COUNT(shapes); i++)
+        expect_right(driver_try(driver, 1, "%s %s impl=fused stages=2", variant, shapes[i]),
+                     variant, shapes[i], "impl=fused stages=2");
     for (size_t i = 0; i < COUNT(tunings); i++) {
         trial = driver_try(driver, 1, "%s impl=fused m=30 n=480 k=1920 %s", variant, tunings[i]);
         if (strstr(trial.text, "than a block can have") || strstr(trial.text, "takes 4 tiles"))

@@ -1,12 +1,15 @@
 #include "kernels/int4_gemm/plan.h"
 #include "tests/support/shell.h"
 
-static const Int4Device h100 = {BF_TIER_HOPPER, INT4_MMA, 132, {64, 32}, 227 << 10, 228 << 10};
-static const Int4Device l4 = {BF_TIER_ADA, INT4_MMA, 58, {48, 24}, 99 << 10, 100 << 10};
-static const Int4Device t4 = {BF_TIER_TURING, INT4_PORTABLE, 40, {32, 16}, 64 << 10, 64 << 10};
-static const Int4Device mi300 = {BF_TIER_CDNA3, INT4_MFMA, 304, {32, 16}, 64 << 10, 64 << 10};
-static const Int4Device pvc = {BF_TIER_PVC, INT4_DPAS, 512, {8, 8}, 0, 0};
-static const Int4Device cpu = {BF_TIER_GENERIC, INT4_PORTABLE, 2, {1, 1}, 0, 0};
+static const Int4Device h100 = {BF_TIER_HOPPER, INT4_MMA,  132, {64, 32},
+                                227 << 10,      228 << 10, true};
+static const Int4Device l4 = {BF_TIER_ADA, INT4_MMA, 58, {48, 24}, 99 << 10, 100 << 10, false};
+static const Int4Device t4 = {BF_TIER_TURING, INT4_PORTABLE, 40,   {32, 16},
+                              64 << 10,       64 << 10,      false};
+static const Int4Device mi300 = {BF_TIER_CDNA3, INT4_MFMA, 304,  {32, 16},
+                                 64 << 10,      64 << 10,  false};
+static const Int4Device pvc = {BF_TIER_PVC, INT4_DPAS, 512, {8, 8}, 0, 0, false};
+static const Int4Device cpu = {BF_TIER_GENERIC, INT4_PORTABLE, 2, {1, 1}, 0, 0, false};
 
 static const Int4Problem shipped = {32, 14336, 4096, INT4_BF16, INT4_BF16, INT4_BF16, 1};
 static const Int4Problem in_s8 = {32, 14336, 4096, INT4_BF16, INT4_S8, INT4_S8, 1};
@@ -33,8 +36,8 @@ static Int4Problem shaped(int m, int n, int k)
 Test(plan, each_tier_gets_its_path_and_the_wave_sizes_the_splits)
 {
     cr_assert_str_eq(selected(shipped, h100, fused),
-                     "impl=fused path=mma block=32x128 threads=384 splits=1 tiles=4 warps=2 "
-                     "slices=4 stages=3 stagger=0");
+                     "impl=fused path=wgmma block=32x128 threads=512 splits=1 tiles=2 warps=4 "
+                     "slices=3 stages=3 stagger=0");
     assert_contains(selected(shaped(32, 4096, 4096), h100, fused), "splits=4");
     assert_contains(selected(shaped(64, 4096, 4096), h100, fused), "splits=2");
     assert_contains(selected(shaped(32, 4096, 4096), h100, (Int4Choices){0}), "splits=1");
@@ -48,6 +51,25 @@ Test(plan, each_tier_gets_its_path_and_the_wave_sizes_the_splits)
     assert_contains(selected(shipped, cpu, fused), "path=portable block=2x32 threads=32 splits=1");
 }
 
+Test(plan, hopper_takes_mma_for_legacy_for_a_chosen_shape_and_in_a_build_without_wgmma)
+{
+    const char *mma = "impl=fused path=mma block=32x128 threads=384 splits=1 tiles=4 warps=2 "
+                      "slices=4 stages=3 stagger=0";
+    const Int4Choices shapes[] = {{.fused = true, .tiles = 4},
+                                  {.fused = true, .warps = 2},
+                                  {.fused = true, .slices = 4},
+                                  {.fused = true, .stages = 3}};
+    Int4Device older_build = h100;
+
+    older_build.wgmma = false;
+    cr_assert_str_eq(selected(shipped, older_build, fused), mma);
+    for (size_t i = 0; i < G_N_ELEMENTS(shapes); i++)
+        cr_assert_str_eq(selected(shipped, h100, shapes[i]), mma);
+    assert_contains(selected(shipped, h100, (Int4Choices){0}), "impl=legacy path=mma");
+    assert_contains(selected(shipped, h100, (Int4Choices){.fused = true, .splits = 2}),
+                    "path=wgmma block=32x128 threads=512 splits=2");
+}
+
 static void assert_sound(Int4Problem problem, const Int4Device *device, Int4Choices choices)
 {
     int groups = problem.k / INT4_GROUP;
@@ -59,6 +81,8 @@ static void assert_sound(Int4Problem problem, const Int4Device *device, Int4Choi
               plan.split_groups % plan.slices == 0 && (plan.finish || plan.splits == 1) &&
               plan.shared_bytes <= device->block_shared_bytes && plan.threads <= 1024 &&
               plan.stages * plan.stage.bytes <= plan.shared_bytes);
+    if (plan.path == INT4_WGMMA)
+        cr_assert_eq(plan.stage.bytes % INT4_SWIZZLE, 0);
     if (!choices.splits && plan.splits > 1)
         cr_assert_leq(plan.splits * ((problem.n - 1) / plan.columns + 1), plan.wave);
 }

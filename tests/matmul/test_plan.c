@@ -27,14 +27,15 @@ Test(plan, the_sides_differ_on_every_shape_but_the_control)
         cr_expect(strstr(select_for(shapes[i], h100, candidate), "path=wgmma"));
     }
     cr_expect_str_eq(select_for(shapes[SHAPES - 1], h100, legacy),
-                     "path=wgmma tile=128x256 packs=b math=tf32");
+                     "path=wgmma tile=128x256 packs=ab math=tf32");
     cr_expect_str_eq(select_for(shapes[SHAPES - 1], h100, candidate),
-                     "path=wgmma tile=128x256 packs=b math=tf32");
+                     "path=wgmma tile=128x256 packs=ab math=tf32");
 }
 
 Test(plan, tiles_follow_the_waves)
 {
-    cr_expect_str_eq(select_for(odd, h100, candidate), "path=wgmma tile=128x256 packs=b math=tf32");
+    cr_expect_str_eq(select_for(odd, h100, candidate),
+                     "path=wgmma tile=128x256 packs=ab math=tf32");
     cr_expect_str_eq(select_for(shapes[0], h100, candidate),
                      "path=wgmma tile=128x64 packs=ab math=tf32");
     cr_expect_str_eq(select_for(shapes[1], h100, candidate),

@@ -18,6 +18,7 @@ static const char *const modes[] = {"16_16", "16_s8", "s8_s8"};
 /* The reference is what takes time, so only the rows with a target have every column checked. */
 static const char sampled[] = "check_every=61";
 
+/* Of the mma path. */
 static const struct {
     int tiles, warps, slices, stages, splits;
 } tunings[] = {
