@@ -6,7 +6,7 @@
  *     lanes               threads in a warp
  *     lines               a lane has one line of this many, and one quarter of four
  *     most_warps          in a block, with the loading ones
- *     fused_tiles         the most tiles that its fused kernel takes
+ *     fused_tiles         the most tiles that its fused kernel takes, for kernel_for()
  *     line(), quarter()
  *     accumulate()        adds one group to a lane's sums
  *
