@@ -51,11 +51,13 @@ static Int4Problem read_problem(BfCase *c)
 /* The selector judges the numbers, and says which it takes. */
 static Int4Choices read_choices(BfCase *c)
 {
+    static const char paths[] = "auto|portable|mma";
     Int4Choices choices = {0};
 
     bf_default(c, "path", "auto");
     choices.fused = bf_choice(c, "impl", "legacy|fused") == 1;
-    choices.portable = bf_choice(c, "path", "auto|portable") == 1;
+    choices.portable = bf_choice(c, "path", paths) == 1;
+    choices.mma = bf_choice(c, "path", paths) == 2;
     choices.stagger = read_int(c, "stagger", "0", 0, 1);
     choices.tiles = read_int(c, "tiles", "0", 0, INT32_MAX);
     choices.warps = read_int(c, "warps", "0", 0, INT32_MAX);

@@ -104,3 +104,11 @@ INT4_DEVICE void await_copies([[maybe_unused]] int pending)
     asm volatile("cp.async.commit_group;\ncp.async.wait_group %0;" ::"n"(most) : "memory");
 #endif
 }
+
+/* Lets wgmma see this thread's finished copies, after the next barrier. */
+INT4_DEVICE void publish_copies()
+{
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+    asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
+#endif
+}

@@ -220,6 +220,8 @@ INT4_DEVICE void load(char *shared, const Launch &launch, const Extent &extent)
                                            static_cast<int>(threadIdx.x));
         walk.advance();
         await_copies(plan.stages - 2);
+        if (plan.path == INT4_WGMMA)
+            publish_copies();
         if (step >= -1)
             meet();
     }

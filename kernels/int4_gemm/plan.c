@@ -22,7 +22,7 @@ static int least(int a, int b)
     return a < b ? a : b;
 }
 
-static const char *refuse(const Int4Problem *problem, const Int4Choices *choices)
+static const char *refuse(const Int4Problem *problem, Int4Path path, const Int4Choices *choices)
 {
     if (problem->m < 1 || problem->m > INT4_MAX_M)
         return "m must be from 1 to 4096";
@@ -30,9 +30,12 @@ static const char *refuse(const Int4Problem *problem, const Int4Choices *choices
         return "n must be a multiple of 32, up to 262144";
     if (problem->k < 1 || problem->k > INT4_MAX_K || problem->k % INT4_GROUP)
         return "k must be a multiple of 128, up to 65536";
+    if (choices->mma && path != INT4_MMA)
+        return "this program does not have the path mma for this device";
     if (choices->tiles != 0 && choices->tiles != 2 && choices->tiles != 4)
         return "tiles must be 2 or 4";
-    if (choices->slices < 0 || choices->slices == 3 || choices->slices > INT4_MAX_SLICES)
+    if (choices->slices < 0 || (choices->slices == 3 && path != INT4_WGMMA) ||
+        choices->slices > INT4_MAX_SLICES)
         return "slices must be 1, 2 or 4";
     if (choices->stages < 0 || choices->stages == 1 || choices->stages > INT4_MAX_STAGES)
         return "stages must be from 2 to 6";
@@ -43,17 +46,24 @@ static const char *refuse(const Int4Problem *problem, const Int4Choices *choices
     return NULL;
 }
 
-/* wgmma has one shape of block, so whoever chooses another gets mma. */
+/* It has one shape of block, so whoever chooses another gets mma. */
+static bool suits_wgmma(const Int4Choices *choices)
+{
+    bool unshaped = !choices->tiles && !choices->warps && !choices->slices && !choices->stages;
+    bool its_own = choices->tiles == INT4_WGMMA_TILES && choices->warps == INT4_WGMMA_WARPS &&
+                   choices->slices == INT4_WGMMA_SLICES && choices->stages == INT4_WGMMA_STAGES;
+
+    return choices->fused && !choices->mma && (unshaped || its_own);
+}
+
 static Int4Path select_path(const Int4Problem *problem, const Int4Device *device,
                             const Int4Choices *choices)
 {
-    bool shaped = choices->tiles || choices->warps || choices->slices || choices->stages;
-
     if (choices->portable || !bf_tier_hints(device->tier).tensor_cores)
         return INT4_PORTABLE;
     if (problem->math == INT4_S8)
         return device->matrix == INT4_MMA ? INT4_MMA : INT4_PORTABLE;
-    return device->wgmma && choices->fused && !shaped ? INT4_WGMMA : device->matrix;
+    return device->wgmma && suits_wgmma(choices) ? INT4_WGMMA : device->matrix;
 }
 
 /* Sets what follows from the tiles, warps, slices and stages. */
@@ -172,13 +182,12 @@ const char *int4_plan(const Int4Problem *problem, const Int4Device *device, Int4
                       Int4Plan *plan)
 {
     bool staged = device->block_shared_bytes > 0;
-    const char *refusal = refuse(problem, &choices);
+    Int4Path path = select_path(problem, device, &choices);
+    const char *refusal = refuse(problem, path, &choices);
 
     if (refusal)
         return refusal;
-    *plan = (Int4Plan){.fused = choices.fused,
-                       .path = select_path(problem, device, &choices),
-                       .stagger = choices.stagger};
+    *plan = (Int4Plan){.fused = choices.fused, .path = path, .stagger = choices.stagger};
     if (plan->path == INT4_WGMMA)
         select_wgmma(problem, plan);
     else if (staged)

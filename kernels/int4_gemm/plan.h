@@ -27,6 +27,7 @@ typedef struct {
 typedef struct {
     bool fused;
     bool portable; /* even if the device has matrix instructions */
+    bool mma;      /* even if it has wgmma */
     bool stagger;
     int tiles, warps, slices, stages, splits;
 } Int4Choices;

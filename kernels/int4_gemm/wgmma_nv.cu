@@ -90,8 +90,6 @@ struct Wgmma : QuadLanes {
     {
         uint64_t a = descriptor(slice.a(0, 0, 0));
 
-        /* The tensor cores do not otherwise see what the loading warps have copied. */
-        INT4_HOPPER_PTX("fence.proxy.async.shared::cta;" ::: "memory");
 #pragma unroll
         for (int tile = 0; tile < tiles; tile++) {
             uint32_t b[2][words];

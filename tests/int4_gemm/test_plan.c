@@ -58,7 +58,9 @@ Test(plan, hopper_takes_mma_for_legacy_for_a_chosen_shape_and_in_a_build_without
     const Int4Choices shapes[] = {{.fused = true, .tiles = 4},
                                   {.fused = true, .warps = 2},
                                   {.fused = true, .slices = 4},
-                                  {.fused = true, .stages = 3}};
+                                  {.fused = true, .stages = 3},
+                                  {.fused = true, .mma = true}};
+    const Int4Choices own = {.fused = true, .tiles = 2, .warps = 4, .slices = 3, .stages = 3};
     Int4Device older_build = h100;
 
     older_build.wgmma = false;
@@ -66,6 +68,7 @@ Test(plan, hopper_takes_mma_for_legacy_for_a_chosen_shape_and_in_a_build_without
     for (size_t i = 0; i < G_N_ELEMENTS(shapes); i++)
         cr_assert_str_eq(selected(shipped, h100, shapes[i]), mma);
     assert_contains(selected(shipped, h100, (Int4Choices){0}), "impl=legacy path=mma");
+    assert_contains(selected(shipped, h100, own), "path=wgmma");
     assert_contains(selected(shipped, h100, (Int4Choices){.fused = true, .splits = 2}),
                     "path=wgmma block=32x128 threads=512 splits=2");
 }
@@ -110,6 +113,7 @@ Test(plan, what_cannot_be_launched_is_refused_with_its_cause)
     assert_contains(selected(shaped(0, 32, 128), h100, fused), "m must be");
     assert_contains(selected(shaped(1, 48, 128), h100, fused), "n must be a multiple of 32");
     assert_contains(selected(shaped(1, 32, 192), h100, fused), "k must be a multiple of 128");
+    assert_contains(selected(shipped, t4, (Int4Choices){.mma = true}), "not have the path mma");
     assert_contains(selected(shipped, h100, (Int4Choices){.tiles = 3}), "tiles must be");
     assert_contains(selected(shipped, h100, (Int4Choices){.tiles = 4}), "only the fused");
     assert_contains(selected(shipped, h100, (Int4Choices){.slices = 3}), "slices must be");

@@ -27,3 +27,6 @@ for impl in legacy fused; do
             m=33 n=160 k=1408 mode=$mode --impl $impl --bf-samples 1
     done
 done
+# Choosing the stages takes Hopper from wgmma to mma.
+compute-sanitizer --error-exitcode 1 "$bin/int4_gemm_worker" \
+    m=33 n=160 k=1408 stages=2 --impl fused --bf-samples 1
