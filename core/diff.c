@@ -4,6 +4,7 @@
 
 #include "core/headline.h"
 #include "core/label.h"
+#include "core/mean.h"
 #include "core/read/pairing.h"
 #include "core/report.h"
 #include "core/sweeps.h"
@@ -207,6 +208,7 @@ json_t *diff_report(Results *const results[SIDES], const char *const files[SIDES
         present |= VERDICT_BIT(verdict_of(row));
         json_array_append_new(json_object_get(report, "cases"), row);
     }
+    mean_add_all(report);
     sweeps_add_crossovers(report);
     add_warnings(json_object_get(report, "warnings"), &diff, results);
     sweeps_warn_of_unmatched(report, "--axis-column");

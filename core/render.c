@@ -5,6 +5,7 @@
 #include "core/group.h"
 #include "core/headline.h"
 #include "core/label.h"
+#include "core/mean.h"
 #include "core/render_provenance.h"
 #include "core/render_roofline.h"
 #include "core/render_search.h"
@@ -182,6 +183,16 @@ static void render_table(Document *document, const GPtrArray *rows)
         document_paragraph(document, "The JSON report has the rest: %s.", rest->str);
 }
 
+static void render_means(Document *document, const json_t *report, const char *title)
+{
+    json_each (mean, json_object_get(report, "means")) {
+        g_autofree char *own = table_title(mean, report);
+        g_autofree char *text = mean_describe(mean);
+        if (g_str_equal(own, title))
+            document_paragraph(document, "%s.", text);
+    }
+}
+
 static void render_cases(Document *document, const json_t *report)
 {
     g_autoptr(GPtrArray) failures = g_ptr_array_new();
@@ -212,6 +223,7 @@ static void render_cases(Document *document, const json_t *report)
             render_calibration(document, rows);
         else
             render_table(document, rows);
+        render_means(document, report, title);
     }
 }
 

@@ -5,6 +5,7 @@
 #include "core/frozen.h"
 #include "core/headline.h"
 #include "core/ledger.h"
+#include "core/mean.h"
 #include "core/roofline.h"
 #include "core/shard.h"
 #include "core/sweeps.h"
@@ -330,8 +331,10 @@ json_t *report_build(const char *id, const Run *run, const json_t *tasks)
         shard_merge_rows(report);
     boundary_add_overall(report);
     warn_of_legacy_variant(report);
-    if (!json_flag(run->doc, "calibrate"))
+    if (!json_flag(run->doc, "calibrate")) {
         frozen_warn(report, run->job);
+        mean_add_all(report);
+    }
     if (!job_varied_axis(run->job))
         sweeps_add_crossovers(report);
     sweeps_warn_of_unmatched(report, "\"results.axis_columns\"");

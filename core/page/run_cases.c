@@ -3,12 +3,14 @@
 #include <string.h>
 
 #include "core/label.h"
+#include "core/mean.h"
 #include "core/page/chart.h"
 #include "core/page/run_view.h"
 #include "core/side.h"
 
 /* Rows past the first are class "more": site.css hides them wherever the script can show them. */
-enum { FIRST_ROWS = 25, FOREST_PX = 280, HISTOGRAM_FROM = 150, BINS = 60, MOST_GROUPS = 100 };
+enum { FIRST_ROWS = 25, FOREST_PX = 280, HISTOGRAM_FROM = 150, BINS = 60 };
+enum { MOST_GROUPS = 100, MOST_MEANS = 6 };
 
 typedef struct {
     const RunView *view;
@@ -250,6 +252,22 @@ static void put_comparisons(const RunView *view)
     html_put(view->page, "</p>");
 }
 
+static void put_means(const RunView *view)
+{
+    Page *page = view->page;
+    const json_t *means = json_object_get(view->report, "means");
+
+    for (size_t i = 0; i < MIN(json_array_size(means), MOST_MEANS); i++) {
+        const json_t *mean = json_array_get(means, i);
+        html_put(page, "<p><b>%.200s</b>", html_keep(page, mean_describe(mean)));
+        if (view->groups->len > 1)
+            html_put(page, " <small>%.200s</small>",
+                     run_view_group_title(page, view->report, mean));
+        html_put(page, "</p>\n");
+    }
+    part_left_out(page, MOST_MEANS, json_array_size(means), "mean", "The JSON report has all.");
+}
+
 void run_cases(const RunView *view)
 {
     Page *page = view->page;
@@ -263,6 +281,7 @@ void run_cases(const RunView *view)
                  "Cost is the candidate's over the legacy's. A dot is the estimate, its line the "
                  "95% interval, and the band the threshold. The scale is stretched near zero; "
                  "\u00bb is off it.");
+    put_means(view);
     if (view->count >= HISTOGRAM_FROM)
         put_histogram(view, open);
     put_tools(view);

@@ -194,7 +194,7 @@ static char *other_axes(const void *item, const void *context)
     return axes_label(rest);
 }
 
-/* False if the cases make no more than a line, or would leave it mostly empty. */
+/* False if the cases make no more than a line, or would leave half of it empty. */
 static bool put_map(const RunView *view, const GPtrArray *entries, const char *const chosen[2],
                     bool first)
 {
@@ -206,7 +206,7 @@ static bool put_map(const RunView *view, const GPtrArray *entries, const char *c
         grid_add(&grid, value_text(page, entries->pdata[i], chosen[0]),
                  value_text(page, entries->pdata[i], chosen[1]), entries->pdata[i]);
     if (grid.rows.count < 2 || grid.columns.count < 2 ||
-        (int)grid.shown * 3 < grid.rows.count * grid.columns.count)
+        (int)grid.shown * 2 <= grid.rows.count * grid.columns.count)
         return false;
     if (first) {
         part_section(page, "heat", "Heat maps", SHADES);

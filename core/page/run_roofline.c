@@ -105,15 +105,20 @@ static void put_row(const RunView *view, const Entry *entry)
 {
     Page *page = view->page;
     const json_t *place = side_of(entry, CANDIDATE);
+    const char *legacy_bound = json_text(side_of(entry, LEGACY), "bound");
 
     html_put(page, "<tr><td class=\"text\">");
     part_link(page, entry->href, entry->label);
     if (view->several_comparisons)
         html_put(page, " <small>%.40s</small>", part_comparison_tag(entry->row));
-    html_put(page, "</td><td class=\"r\">%s</td><td class=\"r\">%s</td><td>%.40s</td>",
+    html_put(page, "</td><td class=\"r\">%s</td><td class=\"r\">%s</td><td>%.40s",
              html_prefixed(page, json_number_or(place, "bytes_per_s", NAN), 3, "B/s"),
              html_prefixed(page, json_number_or(place, "operations_per_s", NAN), 3, "op/s"),
              json_text_or(place, "bound", "-"));
+    /* Or the two shares would seem to be of one peak. */
+    if (legacy_bound && !json_text_is(place, "bound", legacy_bound))
+        html_put(page, " <small>legacy: %.40s</small>", legacy_bound);
+    html_put(page, "</td>");
     for (Side side = LEGACY; side <= CANDIDATE; side++) {
         double fraction = json_number_or(side_of(entry, side), "fraction", NAN);
         html_put(page,

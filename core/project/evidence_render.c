@@ -6,6 +6,7 @@
 #include "core/group.h"
 #include "core/headline.h"
 #include "core/label.h"
+#include "core/mean.h"
 #include "core/project/directive.h"
 #include "core/project/evidence.h"
 #include "core/report.h"
@@ -121,17 +122,13 @@ static json_t *device_row(const GPtrArray *cases)
                                     VERDICT_INCONCLUSIVE};
     g_autofree char *job = job_and_comparison(cases->pdata[0]);
     g_autofree char *place = label_place(cases->pdata[0]);
-    int tally[VERDICTS] = {0}, ratios = 0;
-    double sum = 0;
+    g_autoptr(json_t) mean = mean_of(cases);
+    g_autofree char *change = unit_format_change(json_number_or(mean, "ratio", NAN));
+    int tally[VERDICTS] = {0};
 
-    for (guint i = 0; i < cases->len; i++) {
-        double ratio = json_number_or(cases->pdata[i], "ratio", 0);
+    for (guint i = 0; i < cases->len; i++)
         tally[verdict_of(cases->pdata[i])]++;
-        sum += ratio > 0 ? log(ratio) : 0;
-        ratios += ratio > 0;
-    }
-    g_autofree char *mean = unit_format_change(ratios ? exp(sum / ratios) : NAN);
-    json_t *row = json_from_strv((const char *[]){place, job, mean, NULL});
+    json_t *row = json_from_strv((const char *[]){place, job, change, NULL});
     for (size_t i = 0; i < G_N_ELEMENTS(shown); i++)
         json_array_append_new(row, json_sprintf("%d", tally[shown[i]]));
     json_array_append_new(row,

@@ -28,6 +28,7 @@ Test(content, each_page_says_what_it_was_given)
         {"run", "tile=32 &rarr; tile=64"},
         {"run", "<td>+25.0%</td><td>+24.0% to +26.0%</td><td>10.00 \u00b5s</td><td>12.50 "
                 "\u00b5s</td><td>12</td>"},
+        {"run", "Geometric mean of 4 cases: -2.6% (-3.6% to -1.6%)"},
         {"run", "id=\"devices\""},
         {"run", "id=\"heat\""},
         {"run", ">ships 4<"},
@@ -153,6 +154,29 @@ Test(content, shards_share_one_roofline_and_are_told_apart)
     assert_contains(html, "<dt>Measured on</dt><dd>Sample CPU</dd>");
     assert_contains(html, "<summary>9 more shards</summary>");
     assert_contains(html, "shard 10 of 10");
+}
+
+Test(content, the_roofline_says_when_the_sides_have_different_peaks)
+{
+    g_autoptr(json_t) samples = samples_load();
+    json_t *report = json_at(samples, "run.report");
+    g_autofree char *same = page_run(&manager, report, NULL);
+
+    json_put_text(json_at(report, "cases.0.roofline.legacy"), "bound", "f32");
+    g_autofree char *different = page_run(&manager, report, NULL);
+    assert_contains(same, "<td>read</td>");
+    assert_contains(different, "<td>read <small>legacy: f32</small></td>");
+}
+
+Test(content, scattered_shapes_get_no_heat_map)
+{
+    g_autoptr(json_t) samples = samples_load();
+    json_t *report = json_at(samples, "run.report");
+
+    json_object_set_new(report, "cases",
+                        json_pack("[OO]", json_at(report, "cases.0"), json_at(report, "cases.3")));
+    g_autofree char *html = page_run(&manager, report, NULL);
+    assert_lacks(html, "id=\"heat\"");
 }
 
 Test(content, a_run_links_only_to_what_its_reader_can_get)
