@@ -42,23 +42,26 @@ json_t *store_points(Db *db, const json_t *runs, const char *key, GError **error
     return json_incref(json_object_get(row, "points"));
 }
 
-json_t *store_blame(Db *db, gint64 run, const json_t *identity, GError **error)
+json_t *store_blames(Db *db, const json_t *steps, GError **error)
 {
-    g_autofree char *text = json_to_line(identity);
+    g_autofree char *text = json_to_line(steps);
 
     /* What slows the candidate variant shows where that is compared across commits. */
-    return db_row(
+    return db_query(
         db, error,
-        "WITH own AS MATERIALIZED (SELECT ARRAY[case_mark($1, $3, $2), case_mark($1,"
-        "   CASE $3 WHEN 'variants' THEN 'commits:candidate' ELSE $3 END, $2)] AS marks),"
-        " alert AS (SELECT id, summary FROM alerts"
-        "  WHERE id = (SELECT first_alert_with(marks) FROM own)),"
-        " searches AS MATERIALIZED (SELECT id, body FROM bisections WHERE run_id = $1::bigint)"
-        " SELECT (SELECT id::text FROM alert) AS alert, coalesce("
-        "  (SELECT summary -> 'finding' FROM alert), (SELECT body -> 'finding' FROM searches"
-        "   WHERE case_mark($1, body -> 'case' ->> 'comparison', (body -> 'case')::jsonb)"
-        "    IN (SELECT unnest(marks) FROM own) ORDER BY id DESC LIMIT 1)) AS finding",
-        db_int(run), text, json_text(identity, "comparison"));
+        "WITH steps AS MATERIALIZED (SELECT place, run, ARRAY[case_mark(run, own, step),"
+        "   case_mark(run, CASE own WHEN 'variants' THEN 'commits:candidate' ELSE own END, step)]"
+        "   AS marks"
+        "  FROM jsonb_array_elements($1) WITH ORDINALITY AS s (step, place),"
+        "   LATERAL (SELECT step ->> 'run', step ->> 'comparison') AS f (run, own)),"
+        " found AS MATERIALIZED (SELECT *, first_alert_with(marks) AS alert FROM steps)"
+        " SELECT alert::text, coalesce((SELECT summary -> 'finding' FROM alerts WHERE id = alert),"
+        "  (SELECT body -> 'finding' FROM"
+        "   (SELECT id, body FROM bisections WHERE run_id = run::bigint OFFSET 0) AS searches"
+        "   WHERE case_mark(run, body -> 'case' ->> 'comparison', (body -> 'case')::jsonb)"
+        "    = ANY (marks) ORDER BY id DESC LIMIT 1)) AS finding"
+        " FROM found ORDER BY place",
+        text);
 }
 
 bool store_put_trend(Db *db, const char *project, const char *file, const json_t *trend,

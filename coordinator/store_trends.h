@@ -14,9 +14,9 @@ json_t *store_moments(Db *db, const json_t *runs, GError **error);
  * measured the case's candidate side. */
 json_t *store_points(Db *db, const json_t *runs, const char *key, GError **error);
 
-/* {"alert", "finding"}: the oldest alert, and the latest bisection, of a case that got worse in a
- * run. Either may be null. `identity` is a report's row. */
-json_t *store_blame(Db *db, gint64 run, const json_t *identity, GError **error);
+/* {"alert", "finding"} for each of `steps`: the oldest alert, and the latest bisection, of a case
+ * that got worse in a run. Either may be null. A step has a "run", and a case's identity. */
+json_t *store_blames(Db *db, const json_t *steps, GError **error);
 
 /* `trend` is {"last_run", "steps", "boundaries"}. It does not replace a later one. */
 bool store_put_trend(Db *db, const char *project, const char *file, const json_t *trend,

@@ -28,22 +28,39 @@ static char *commit_url(const Project *project, const char *commit)
     return g_strdup_printf("%.*s/commit/%s", (int)length, url, commit);
 }
 
-static bool blame(const Project *project, Db *db, json_t *change, const json_t *identity,
-                  GError **error)
+static void add_blame(const Project *project, json_t *change, const json_t *blame)
 {
-    g_autoptr(json_t) row = store_blame(db, db_id(json_text(change, "run")), identity, error);
-    const json_t *finding = json_object_get(row, "finding");
+    const json_t *finding = json_object_get(blame, "finding");
     const json_t *suspect = json_array_get(json_object_get(finding, "commits"), 0);
 
-    if (json_text(row, "alert"))
-        COPY(change, row, "alert");
+    if (json_text(blame, "alert"))
+        COPY(change, blame, "alert");
     if (json_text_is(finding, "outcome", "culprit")) {
         g_autofree char *url = commit_url(project, json_text_or(suspect, "commit", ""));
         json_object_set_new(change, "culprit",
                             json_pack("{ss? ss? ss*}", "commit", json_text(suspect, "commit"),
                                       "subject", json_text(suspect, "subject"), "url", url));
     }
-    return row != NULL;
+}
+
+/* The changes are of the case `row`; or with NULL, each names its own. */
+static bool blame_all(const Project *project, Db *db, const json_t *changes, const json_t *row,
+                      GError **error)
+{
+    g_autoptr(json_t) steps = json_array();
+
+    if (json_array_size(changes) == 0)
+        return true;
+    json_each (change, changes) {
+        json_t *step = json_object();
+        COPY(step, change, "run");
+        COPY(step, row ? row : change, "name", "axes", "metric", "comparison", "target");
+        json_array_append_new(steps, step);
+    }
+    g_autoptr(json_t) blames = store_blames(db, steps, error);
+    json_each (blame, blames)
+        add_blame(project, json_array_get(changes, blame_index), blame);
+    return blames != NULL;
 }
 
 static json_t *boundaries_of(const json_t *moments)
@@ -67,6 +84,36 @@ static char *key_as(const json_t *row, const char *comparison)
     return page_case_key(other);
 }
 
+/* On a night with no new commit, a job with variants compares only those. Each then stands for
+ * both sides of its own series across commits, as in store_history(). Such a point has
+ * the "key" of the case that it is taken from. */
+static bool add_idle_nights(Db *db, json_t *points, const json_t *moments, const json_t *row,
+                            GError **error)
+{
+    const char *own = json_text_or(row, "comparison", "");
+    g_autofree char *key = key_as(row, "variants");
+    g_autoptr(json_t) runs = json_array();
+    const char *run;
+    json_t *point;
+
+    json_each (moment, moments) {
+        if (json_flag(json_object_get(moment, "facts"), "one_commit"))
+            json_array_append(runs, json_object_get(moment, "run"));
+    }
+    if (!g_str_has_prefix(own, "commits:") || json_array_size(runs) == 0)
+        return true;
+    g_autoptr(json_t) variants = store_points(db, runs, key, error);
+    json_object_foreach (variants, run, point) {
+        double median = json_number_or(point, own + strlen("commits:"), NAN);
+        if (isnan(median))
+            continue;
+        json_object_update_new(point, json_pack("{sf sf sn ss ss}", "legacy", median, "candidate",
+                                                median, "ratio", "verdict", "not_run", "key", key));
+        json_object_set(points, run, point);
+    }
+    return variants != NULL;
+}
+
 /* A case's points, and those of the same case compared across commits. */
 static json_t *load_points(Db *db, const json_t *moments, const json_t *row, GError **error)
 {
@@ -78,9 +125,10 @@ static json_t *load_points(Db *db, const json_t *moments, const json_t *row, GEr
     json_each (moment, moments)
         json_array_append(runs, json_object_get(moment, "run"));
     g_autoptr(json_t) points = store_points(db, runs, key, error);
-    json_t *paired = !points || g_str_has_prefix(own, "commits")
-                         ? json_incref(points)
-                         : store_points(db, runs, paired_key, error);
+    if (!points || !add_idle_nights(db, points, moments, row, error))
+        return NULL;
+    json_t *paired = g_str_has_prefix(own, "commits") ? json_incref(points)
+                                                      : store_points(db, runs, paired_key, error);
     return paired ? json_pack("{sO so}", "own", points, "paired", paired) : NULL;
 }
 
@@ -162,10 +210,9 @@ json_t *trends_of_case(const Config *config, Db *db, const json_t *excerpt, cons
     COPY(history, excerpt, "project");
     trace(history, moments, found);
     json_object_set_new(history, "boundaries", boundaries_of(moments));
-    json_each (change, json_object_get(history, "changes")) {
-        if (!blame(config_project(config, json_text(excerpt, "project")), db, change, row, error))
-            return NULL;
-    }
+    if (!blame_all(config_project(config, json_text(excerpt, "project")), db,
+                   json_object_get(history, "changes"), row, error))
+        return NULL;
     return g_steal_pointer(&history);
 }
 
@@ -252,9 +299,5 @@ bool trends_of_project(const Project *project, Db *db, json_t *page, GError **er
             g_ptr_array_add(steps, step);
     }
     json_object_set_new(page, "steps", foremost(steps));
-    json_each (step, json_object_get(page, "steps")) {
-        if (!blame(project, db, step, step, error))
-            return false;
-    }
-    return trends != NULL;
+    return trends && blame_all(project, db, json_object_get(page, "steps"), NULL, error);
 }

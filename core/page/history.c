@@ -42,10 +42,10 @@ static void begin_span(Chart *chart, const Span *span, const char *id, const cha
     chart->x_labels = NULL;
 }
 
-static const char *describe(Page *page, const json_t *point, const char *figures)
+/* The end of a tooltip. */
+static const char *describe(Page *page, const json_t *point)
 {
-    return html_format(page, "%s\n%.12s %s\nrun %s, %.10s", figures,
-                       json_text_or(point, "commit", ""),
+    return html_format(page, "\n%.12s %s\nrun %s, %.10s", json_text_or(point, "commit", ""),
                        html_clip(page, json_text(point, "subject"), 80),
                        html_member(page, point, "run"), json_text_or(point, "at", ""));
 }
@@ -57,10 +57,32 @@ static Spot spot_of(const Span *span, size_t index, const char *member)
 
 static const char *point_path(Page *page, const json_t *point, const char *key)
 {
-    return part_case_path(page, html_member(page, point, "run"), key, "");
+    return part_case_path(page, html_member(page, point, "run"), json_text_or(point, "key", key),
+                          "");
 }
 
-static void put_medians(const Span *span, const json_t *history, const char *key)
+/* What both charts and the table say of a point. Writing it is much of a page's time. */
+typedef struct {
+    const char *path, *about, *legacy, *candidate, *change;
+} Words;
+
+/* One for each point of the span, from its first. */
+static Words *words_of(const Span *span, const char *unit, const char *key)
+{
+    Page *page = span->page;
+    Words *all = g_new(Words, span->end - span->first);
+
+    for (size_t i = span->first; i < span->end; i++) {
+        const json_t *point = json_array_get(span->points, i);
+        all[i - span->first] = (Words){point_path(page, point, key), describe(page, point),
+                                       html_value(page, spot_of(span, i, "legacy").y, unit),
+                                       html_value(page, spot_of(span, i, "candidate").y, unit),
+                                       html_change(page, spot_of(span, i, "ratio").y)};
+    }
+    return all;
+}
+
+static void put_medians(const Span *span, const json_t *history, const Words *words)
 {
     Page *page = span->page;
     const json_t *row = json_object_get(history, "case");
@@ -87,13 +109,10 @@ static void put_medians(const Span *span, const json_t *history, const char *key
     chart_line(&chart, chart_series(SERIES_CANDIDATE), spots, span->end - span->first);
     for (size_t i = span->first; i < span->end; i++)
         chart_mark(&chart, SERIES_LEGACY, spot_of(span, i, "legacy"), true, NULL, NULL);
-    for (size_t i = span->first; i < span->end; i++) {
-        const json_t *point = json_array_get(span->points, i);
-        const char *figures = html_format(page, "candidate %s, legacy %s",
-                                          html_value(page, spot_of(span, i, "candidate").y, unit),
-                                          html_value(page, spot_of(span, i, "legacy").y, unit));
-        chart_mark(&chart, SERIES_CANDIDATE, spots[i - span->first], false,
-                   describe(page, point, figures), point_path(page, point, key));
+    for (size_t i = 0; i < span->end - span->first; i++) {
+        g_autofree char *tip = g_strconcat("candidate ", words[i].candidate, ", legacy ",
+                                           words[i].legacy, words[i].about, NULL);
+        chart_mark(&chart, SERIES_CANDIDATE, spots[i], false, tip, words[i].path);
     }
     chart_legend(&chart, "runs, by date");
     chart_key(&chart, SERIES_CANDIDATE, "candidate");
@@ -103,7 +122,7 @@ static void put_medians(const Span *span, const json_t *history, const char *key
     chart_end(&chart);
 }
 
-static void put_ratios(const Span *span, const json_t *row, const char *key)
+static void put_ratios(const Span *span, const json_t *row, const Words *words)
 {
     Page *page = span->page;
     Chart chart = {page, .y = {SCALE_CHANGE, .knee = 0.06}, .flat = true};
@@ -117,11 +136,9 @@ static void put_ratios(const Span *span, const json_t *row, const char *key)
     for (size_t i = span->first; i < span->end; i++) {
         const json_t *point = json_array_get(span->points, i);
         const char *verdict = json_text_or(point, "verdict", "");
-        Spot spot = spot_of(span, i, "ratio");
-        chart_verdict_mark(
-            &chart, verdict, spot,
-            describe(page, point, html_format(page, "%s: %s", verdict, html_change(page, spot.y))),
-            point_path(page, point, key));
+        const Words *own = &words[i - span->first];
+        g_autofree char *tip = g_strconcat(verdict, ": ", own->change, own->about, NULL);
+        chart_verdict_mark(&chart, verdict, spot_of(span, i, "ratio"), tip, own->path);
     }
     chart_legend(&chart, "runs, by date");
     html_put(
@@ -156,10 +173,10 @@ void history_put_change(Page *page, const json_t *change)
 }
 
 /* Opens a row, with the cells "Run", "When" and "Commit". */
-static void begin_point_row(Page *page, const json_t *point, const char *key)
+static void begin_point_row(Page *page, const json_t *point, const char *path)
 {
     html_put(page, "<tr><td>");
-    part_link(page, point_path(page, point, key), html_member(page, point, "run"));
+    part_link(page, path, html_member(page, point, "run"));
     html_put(page, "</td><td>");
     part_time(page, json_text(point, "at"));
     html_put(page, "</td><td class=\"text\">");
@@ -177,8 +194,9 @@ static void put_changes(const Span *span, const json_t *changes, const char *key
         part_table(page, "steps", "stack", "First run|When|Commit|>Medians moved|Cause|Culprit");
     for (size_t i = count; i > count - MIN(count, MOST_ROWS); i--) {
         const json_t *change = json_array_get(changes, i - 1);
-        begin_point_row(
-            page, json_array_get(span->points, (size_t)json_integer_or(change, "index", -1)), key);
+        const json_t *point =
+            json_array_get(span->points, (size_t)json_integer_or(change, "index", -1));
+        begin_point_row(page, point, point_path(page, point, key));
         history_put_change(page, change);
         html_put(page, "</tr>\n");
     }
@@ -188,7 +206,7 @@ static void put_changes(const Span *span, const json_t *changes, const char *key
     html_put(page, "</section>\n");
 }
 
-static void put_points(const Span *span, const char *unit, const char *key)
+static void put_points(const Span *span, const Words *words)
 {
     Page *page = span->page;
 
@@ -196,15 +214,17 @@ static void put_points(const Span *span, const char *unit, const char *key)
     part_table(page, "points", "sort stack", "Run|When|Commit|Verdict|>Cost|>Legacy|>Candidate");
     for (size_t i = span->end; i > span->end - MIN(span->end, MOST_ROWS); i--) {
         const json_t *point = json_array_get(span->points, i - 1);
-        begin_point_row(page, point, key);
+        const Words *own = &words[i - 1 - span->first];
+        begin_point_row(page, point, own->path);
         html_put(page, "<td>");
-        part_pill(page, json_text(point, "verdict"));
+        if (json_text(point, "key"))
+            html_put(page, "<span class=\"note\">no new commit</span>");
+        else
+            part_pill(page, json_text(point, "verdict"));
         html_put(
             page,
             "</td><td class=\"r\">%s</td><td class=\"r\">%s</td><td class=\"r\">%s</td></tr>\n",
-            html_change(page, json_number_or(point, "ratio", NAN)),
-            html_value(page, json_number_or(point, "legacy", NAN), unit),
-            html_value(page, json_number_or(point, "candidate", NAN), unit));
+            own->change, own->legacy, own->candidate);
     }
     part_table_end(page);
     part_left_out(page, MOST_ROWS, span->end, "run", "The CSV has all.");
@@ -248,7 +268,7 @@ static void draw_boundary(Chart *chart, const GPtrArray *rows, const json_t *pla
                 html_format(page, "%s: %s %.15g%s", json_text_or(row, "device", ""), members[m][1],
                             spots[i].y, json_flag(row, "partial") ? " (partial)" : "");
             chart_mark(chart, series, spots[i], json_flag(row, "partial"),
-                       describe(page, row, figures),
+                       html_keep(page, g_strconcat(figures, describe(page, row), NULL)),
                        part_path(page, "runs", html_member(page, row, "run")));
         }
     }
@@ -322,6 +342,7 @@ char *page_history(const Site *site, const json_t *history)
                *project = json_text_or(history, "project", "");
     const char *path = part_case_path(page, run, key, "/history");
     Span span = span_of(page, json_object_get(history, "points"));
+    g_autofree Words *words = words_of(&span, json_text(row, "unit"), key);
 
     part_trail(page,
                (const char *[]){project, part_path(page, "projects", project),
@@ -334,8 +355,8 @@ char *page_history(const Site *site, const json_t *history)
              html_keep(page, label_place(row)));
     if (span.end) {
         part_section(page, "medians", "Over commits", NULL);
-        put_medians(&span, history, key);
-        put_ratios(&span, row, key);
+        put_medians(&span, history, words);
+        put_ratios(&span, row, words);
         part_left_out(page, MOST_POINTS, span.end, "run", "They are the latest; the CSV has all.");
         if (path)
             html_put(page,
@@ -347,6 +368,6 @@ char *page_history(const Site *site, const json_t *history)
     }
     history_put_boundaries(page, json_object_get(history, "boundaries"));
     if (span.end)
-        put_points(&span, json_text(row, "unit"), key);
+        put_points(&span, words);
     return frame_end(page);
 }

@@ -26,7 +26,7 @@ char *html_finish(Page *page)
 
 static bool is_printable_ascii(const char *text)
 {
-    while (*text >= ' ' && *text <= '~')
+    while ((*text >= ' ' && *text <= '~') || *text == '\n')
         text++;
     return !*text;
 }

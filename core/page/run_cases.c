@@ -261,7 +261,7 @@ static void put_means(const RunView *view)
         const json_t *mean = json_array_get(means, i);
         html_put(page, "<p><b>%.200s</b>", html_keep(page, mean_describe(mean)));
         if (view->groups->len > 1)
-            html_put(page, " <small>%.200s</small>",
+            html_put(page, " <span class=\"note\">%.200s</span>",
                      run_view_group_title(page, view->report, mean));
         html_put(page, "</p>\n");
     }

@@ -194,7 +194,7 @@ static char *other_axes(const void *item, const void *context)
     return axes_label(rest);
 }
 
-/* False if the cases make no more than a line, or would leave half of it empty. */
+/* False if the cases make no more than a few lines, or would leave it mostly empty. */
 static bool put_map(const RunView *view, const GPtrArray *entries, const char *const chosen[2],
                     bool first)
 {
@@ -205,8 +205,8 @@ static bool put_map(const RunView *view, const GPtrArray *entries, const char *c
     for (guint i = 0; i < entries->len && grid.shown < MOST_LINES * MOST_LINES; i++)
         grid_add(&grid, value_text(page, entries->pdata[i], chosen[0]),
                  value_text(page, entries->pdata[i], chosen[1]), entries->pdata[i]);
-    if (grid.rows.count < 2 || grid.columns.count < 2 ||
-        (int)grid.shown * 2 <= grid.rows.count * grid.columns.count)
+    if ((int)grid.shown < grid.rows.count + grid.columns.count ||
+        (int)grid.shown * 3 < grid.rows.count * grid.columns.count)
         return false;
     if (first) {
         part_section(page, "heat", "Heat maps", SHADES);

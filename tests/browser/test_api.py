@@ -48,6 +48,31 @@ class Api(unittest.TestCase):
         overall = [b["wins_up_to"] for b in history["boundaries"] if b["device"] == "all"]
         self.assertEqual(overall, [3, 3, 3, 2, 2, 2, 2])
 
+    def test_a_variants_history_goes_on_through_runs_with_no_new_commit(self) -> None:
+        sides = {"legacy": {"env": {"NEW": "0"}}, "candidate": {"env": {"NEW": "1"}}}
+        job = {"name": "idle", "run": "sh bench.sh 2", "min_rounds": 4, **sides}
+        old, new = self.farm.culprit + "~", self.farm.culprit
+        pairs = [(old, old)] * 3 + [(old, new)] + [(new, new)] * 2
+        runs = [self.farm.submit(job, *pair) for pair in pairs]
+        self.farm.await_idle()
+
+        def history(variant: str) -> str:
+            key = self.client.key("idle pack", f"commits:{variant}")
+            return f"/runs/{runs[3]}/cases/{key}/history"
+
+        candidate, legacy = (
+            self.client.get(API + history(s)).json for s in ("candidate", "legacy")
+        )
+        self.assertEqual([round(p["candidate"] * 1e6) for p in legacy["points"]], [330] * 6)
+        self.assertEqual(
+            [(round(p["candidate"] * 1e6), p["verdict"]) for p in candidate["points"]],
+            [(200, "not_run")] * 3 + [(240, "regression")] + [(240, "not_run")] * 2,
+        )
+        self.assertEqual([(c["index"], c["cause"]) for c in candidate["changes"]], [(3, "commits")])
+        page = self.client.get(history("candidate")).text
+        self.assertEqual(page.count(">no new commit<"), 5)
+        self.assertIn(f"/runs/{runs[0]}/cases/{self.client.key('idle pack', 'variants')}", page)
+
     def test_runs_by_hand_have_a_history_of_their_own(self) -> None:
         job = {**self.farm.job, "name": "by_hand"}
         nights = self.client.get(f"{API}{self.case}/history").json["points"]

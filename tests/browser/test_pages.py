@@ -128,6 +128,18 @@ class Pages(unittest.TestCase):
         self.arrive("/search?q=radix")
         self.assertIn("RadixSort", self.find("#cases").text)
 
+    def test_no_page_is_wider_than_a_phone(self) -> None:
+        phone = {"width": 390, "height": 800, "deviceScaleFactor": 1, "mobile": False}
+        self.browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", phone)
+        self.addCleanup(self.browser.execute_cdp_cmd, "Emulation.clearDeviceMetricsOverride", {})
+        case = f"{self.night}/cases/{self.client.key('steady slow')}"
+        variants = "/runs/" + self.client.search("switch")["runs"][0]["run"]
+        others = ["/", "/projects/kernels", "/alerts", "/alerts/1", "/farm", "/search?q=s"]
+        for path in self.night, variants, case, case + "/history", *others:
+            self.open(path)
+            width = self.script("return document.documentElement.scrollWidth")
+            self.assertLessEqual(width, phone["width"], path)
+
     def test_a_live_run_is_seen_to_finish(self) -> None:
         self.farm.hold.touch()
         self.addCleanup(self.farm.hold.unlink, missing_ok=True)
