@@ -10,7 +10,7 @@
 
 /* Rows past the first are class "more": site.css hides them wherever the script can show them. */
 enum { FIRST_ROWS = 25, FOREST_PX = 280, HISTOGRAM_FROM = 150, BINS = 60 };
-enum { MOST_GROUPS = 100, MOST_MEANS = 6 };
+enum { MOST_GROUPS = 100, MOST_MEANS = 6, MOST_WORDS = 32 };
 
 typedef struct {
     const RunView *view;
@@ -157,6 +157,30 @@ static void put_tag(Page *page, bool wanted, const char *text)
         html_put(page, " <small>%.40s</small>", text);
 }
 
+/* The words of a configuration that the other lacks. */
+static char *own_words(const char *config, const char *other)
+{
+    g_auto(GStrv) words = g_strsplit(config, " ", MOST_WORDS);
+    g_auto(GStrv) others = g_strsplit(other, " ", MOST_WORDS);
+    GString *own = g_string_new(NULL);
+
+    for (char **word = words; *word; word++) {
+        if (!g_strv_contains((const char *const *)others, *word))
+            g_string_append_printf(own, "%s%s", own->len ? " " : "", *word);
+    }
+    return g_string_free(own, false);
+}
+
+static void put_configs(Page *page, const char *before, const char *after)
+{
+    g_autofree char *gone = own_words(before, after);
+    g_autofree char *come = own_words(after, before);
+    bool replaced = *gone && *come;
+
+    html_put(page, "<p>%.120s &rarr; %.120s</p>", replaced ? gone : before,
+             replaced ? come : after);
+}
+
 static void put_name(const Forest *forest, const Entry *entry)
 {
     Page *page = forest->view->page;
@@ -179,7 +203,7 @@ static void put_name(const Forest *forest, const Entry *entry)
     if (json_text(row, "message"))
         html_put(page, "<p>%s</p>", html_clip(page, json_text(row, "message"), LABEL_CHARS));
     else if (entry->verdict == VERDICT_REGRESSION && before && after && strcmp(before, after) != 0)
-        html_put(page, "<p>%.120s &rarr; %.120s</p>", before, after);
+        put_configs(page, before, after);
     html_put(page, "</td>");
 }
 

@@ -25,7 +25,7 @@ Test(content, each_page_says_what_it_was_given)
         {"run", "(cause: candidate): <b>the build failed</b>"},
         {"run", "no such header"},
         {"run", "<b>its tier is frozen</b>"},
-        {"run", "tile=32 &rarr; tile=64"},
+        {"run", "<p>tile=32 &rarr; tile=64</p>"},
         {"run", "<td>+25.0%</td><td>+24.0% to +26.0%</td><td>10.00 \u00b5s</td><td>12.50 "
                 "\u00b5s</td><td>12</td>"},
         {"run", "Geometric mean of 4 cases: -2.6% (-3.6% to -1.6%)"},
