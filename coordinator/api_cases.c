@@ -48,29 +48,31 @@ bool site_get_case(const Request *request, Response *response, GError **error)
 }
 
 /* JSON null if there is no such case. */
-static json_t *load_history(const Request *request, GError **error)
+static json_t *load_history(const Request *request, bool for_page, GError **error)
 {
-    gint64 runs = USUAL_RUNS;
+    gint64 runs = USUAL_RUNS, idle = for_page;
 
-    if (!api_number(request, "runs", MOST_RUNS, &runs, error) || !api_check_kind(request, error))
+    if (!api_number(request, "runs", MOST_RUNS, &runs, error) ||
+        !api_number(request, "idle", 1, &idle, error) || !api_check_kind(request, error))
         return NULL;
     g_autoptr(Db) db = db_pool_take(request->farm->pool);
     g_autoptr(json_t) excerpt = load_excerpt(request, db, error);
-    return json_is_object(excerpt) ? trends_of_case(request->farm->config, db, excerpt,
-                                                    api_filter(request, "kind"), runs, error)
-                                   : g_steal_pointer(&excerpt);
+    return json_is_object(excerpt)
+               ? trends_of_case(request->farm->config, db, excerpt, api_filter(request, "kind"),
+                                runs, idle != 0, error)
+               : g_steal_pointer(&excerpt);
 }
 
 bool site_get_case_history(const Request *request, Response *response, GError **error)
 {
-    json_t *history = load_history(request, error);
+    json_t *history = load_history(request, true, error);
     return json_is_null(history) ? refuse_case(request, response)
                                  : site_show(request, response, page_history, history);
 }
 
 bool api_get_case_history(const Request *request, Response *response, GError **error)
 {
-    json_t *history = load_history(request, error);
+    json_t *history = load_history(request, false, error);
     return json_is_null(history) ? refuse_case(request, response)
                                  : http_reply(response, OK, history);
 }
@@ -86,7 +88,7 @@ static bool reply_with_csv(const Request *request, Response *response, const cha
 
 bool api_get_case_history_csv(const Request *request, Response *response, GError **error)
 {
-    g_autoptr(json_t) history = load_history(request, error);
+    g_autoptr(json_t) history = load_history(request, false, error);
     g_autofree char *name = g_strconcat(request->inner_id, "-history", NULL);
 
     if (!json_is_object(history))

@@ -97,7 +97,11 @@ static bool add_idle_nights(Db *db, json_t *points, const json_t *moments, const
     json_t *point;
 
     json_each (moment, moments) {
-        if (json_flag(json_object_get(moment, "facts"), "one_commit"))
+        const json_t *facts = json_object_get(moment, "facts");
+        /* Uncommitted changes have the commit of the legacy side, but not its tree. */
+        if (json_flag(facts, "one_commit") &&
+            json_text_is(facts, "legacy_tree", json_text(facts, "candidate_tree")) &&
+            !json_object_get(points, json_text(moment, "run")))
             json_array_append(runs, json_object_get(moment, "run"));
     }
     if (!g_str_has_prefix(own, "commits:") || json_array_size(runs) == 0)
@@ -115,7 +119,8 @@ static bool add_idle_nights(Db *db, json_t *points, const json_t *moments, const
 }
 
 /* A case's points, and those of the same case compared across commits. */
-static json_t *load_points(Db *db, const json_t *moments, const json_t *row, GError **error)
+static json_t *load_points(Db *db, const json_t *moments, const json_t *row, bool idle,
+                           GError **error)
 {
     const char *own = json_text_or(row, "comparison", "");
     g_autofree char *key = page_case_key(row);
@@ -125,7 +130,7 @@ static json_t *load_points(Db *db, const json_t *moments, const json_t *row, GEr
     json_each (moment, moments)
         json_array_append(runs, json_object_get(moment, "run"));
     g_autoptr(json_t) points = store_points(db, runs, key, error);
-    if (!points || !add_idle_nights(db, points, moments, row, error))
+    if (!points || (idle && !add_idle_nights(db, points, moments, row, error)))
         return NULL;
     json_t *paired = g_str_has_prefix(own, "commits") ? json_incref(points)
                                                       : store_points(db, runs, paired_key, error);
@@ -197,11 +202,11 @@ static json_t *choose_runs(Db *db, const json_t *excerpt, const char *kind, gint
 }
 
 json_t *trends_of_case(const Config *config, Db *db, const json_t *excerpt, const char *kind,
-                       gint64 limit, GError **error)
+                       gint64 limit, bool idle, GError **error)
 {
     json_t *row = json_object_get(excerpt, "result");
     g_autoptr(json_t) moments = choose_runs(db, excerpt, kind, limit, error);
-    g_autoptr(json_t) found = moments ? load_points(db, moments, row, error) : NULL;
+    g_autoptr(json_t) found = moments ? load_points(db, moments, row, idle, error) : NULL;
     g_autoptr(json_t) history = json_pack("{sO}", "case", row);
 
     if (!found)

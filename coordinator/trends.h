@@ -5,9 +5,10 @@
 #include "coordinator/db.h"
 
 /* The history of the case in `excerpt`, from store_excerpt(), in up to `limit` runs of one `kind`.
- * With NULL, that is the run's own kind; but a project's runs are set against its nightlies. */
+ * With NULL, that is the run's own kind; but a project's runs are set against its nightlies.
+ * With `idle`, a variant's history goes on through runs with no new commit. */
 json_t *trends_of_case(const Config *config, Db *db, const json_t *excerpt, const char *kind,
-                       gint64 limit, GError **error);
+                       gint64 limit, bool idle, GError **error);
 
 /* Returns store_history() of a job's recent nights, and keeps what the project's page shows of it,
  * which would take too long to find again. */

@@ -5,6 +5,7 @@
 
 #include "core/axes.h"
 #include "core/label.h"
+#include "core/mean.h"
 #include "core/unit.h"
 
 enum { MAX_ROWS = 100 };
@@ -62,6 +63,11 @@ static void render_target(Document *document, const json_t *report, const char *
     document_end_table(document);
     if (rows->len > MAX_ROWS)
         document_paragraph(document, "The JSON report has %u more.", rows->len - MAX_ROWS);
+    json_each (mean, json_object_get(report, "means")) {
+        g_autofree char *text = mean_describe(mean);
+        if (json_text_is(mean, "comparison", "tuned") && json_text_is(mean, "target", target))
+            document_paragraph(document, "%s.", text);
+    }
 }
 
 void render_tuning(Document *document, const json_t *report)

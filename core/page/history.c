@@ -360,8 +360,8 @@ char *page_history(const Site *site, const json_t *history)
         part_left_out(page, MOST_POINTS, span.end, "run", "They are the latest; the CSV has all.");
         if (path)
             html_put(page,
-                     "<p class=\"links\"><a href=\"/api/v1%s.csv\">CSV</a><a "
-                     "href=\"/api/v1%s\">JSON</a></p>",
+                     "<p class=\"links\"><a href=\"/api/v1%s.csv?idle=1\">CSV</a><a "
+                     "href=\"/api/v1%s?idle=1\">JSON</a></p>",
                      path, path);
         html_put(page, "</section>\n");
         put_changes(&span, changes, key);

@@ -157,7 +157,7 @@ static void put_tag(Page *page, bool wanted, const char *text)
         html_put(page, " <small>%.40s</small>", text);
 }
 
-/* The words of a configuration that the other lacks. */
+/* The KEY=VALUE words of a configuration that the other lacks; none if it is free text. */
 static char *own_words(const char *config, const char *other)
 {
     g_auto(GStrv) words = g_strsplit(config, " ", MOST_WORDS);
@@ -165,6 +165,8 @@ static char *own_words(const char *config, const char *other)
     GString *own = g_string_new(NULL);
 
     for (char **word = words; *word; word++) {
+        if (!strchr(*word, '='))
+            return g_string_free(g_string_truncate(own, 0), false);
         if (!g_strv_contains((const char *const *)others, *word))
             g_string_append_printf(own, "%s%s", own->len ? " " : "", *word);
     }

@@ -54,24 +54,45 @@ class Api(unittest.TestCase):
         old, new = self.farm.culprit + "~", self.farm.culprit
         pairs = [(old, old)] * 3 + [(old, new)] + [(new, new)] * 2
         runs = [self.farm.submit(job, *pair) for pair in pairs]
+        (self.farm.repo / "cost").write_text("150\n")
+        self.addCleanup(self.farm.git, "checkout", "cost")
+        self.farm.ask("submit", "--job", "job.json", "--repo", "repo")
         self.farm.await_idle()
 
-        def history(variant: str) -> str:
+        def path(variant: str) -> str:
             key = self.client.key("idle pack", f"commits:{variant}")
             return f"/runs/{runs[3]}/cases/{key}/history"
 
-        candidate, legacy = (
-            self.client.get(API + history(s)).json for s in ("candidate", "legacy")
-        )
-        self.assertEqual([round(p["candidate"] * 1e6) for p in legacy["points"]], [330] * 6)
+        def points(variant: str, query: str) -> list[tuple[int, str]]:
+            found = self.client.get(API + path(variant) + query).json["points"]
+            return [(round(point["candidate"] * 1e6), point["verdict"]) for point in found]
+
+        committed, uncommitted = (240, "regression"), (300, "regression")
+        self.assertEqual(points("candidate", ""), [committed, uncommitted])
         self.assertEqual(
-            [(round(p["candidate"] * 1e6), p["verdict"]) for p in candidate["points"]],
-            [(200, "not_run")] * 3 + [(240, "regression")] + [(240, "not_run")] * 2,
+            points("candidate", "?idle=1"),
+            [(200, "not_run")] * 3 + [committed] + [(240, "not_run")] * 2 + [uncommitted],
         )
-        self.assertEqual([(c["index"], c["cause"]) for c in candidate["changes"]], [(3, "commits")])
-        page = self.client.get(history("candidate")).text
+        self.assertEqual([median for median, _ in points("legacy", "?idle=1")], [330] * 7)
+        page = self.client.get(path("candidate")).text
         self.assertEqual(page.count(">no new commit<"), 5)
         self.assertIn(f"/runs/{runs[0]}/cases/{self.client.key('idle pack', 'variants')}", page)
+
+    def test_each_step_of_a_history_gets_its_own_alert(self) -> None:
+        job = {"name": "twice", "run": "sh bench.sh", "min_rounds": 4}
+        old, new = self.farm.culprit + "~", self.farm.culprit
+        commits = [new] * 4 + [old] * 3 + [new] * 3
+        runs = [self.farm.submit(job, *pair) for pair in zip(commits, commits[1:])]
+        self.farm.await_idle()
+        alert = self.farm.sql(f"""
+            INSERT INTO alerts (project, state, body)
+            SELECT 'other', 'fixed', json_build_object('cases', json_agg(
+                to_jsonb(cases) || jsonb_build_object('run', run_id::text)))
+            FROM cases WHERE run_id = {runs[6]} AND name = 'slow' RETURNING id""")
+        self.addCleanup(self.farm.sql, f"DELETE FROM alerts WHERE id = {alert}")
+        path = f"{API}/runs/{runs[0]}/cases/{self.client.key('twice slow')}/history"
+        changes = self.client.get(path).json["changes"]
+        self.assertEqual([(c["index"], c.get("alert")) for c in changes], [(3, None), (6, alert)])
 
     def test_runs_by_hand_have_a_history_of_their_own(self) -> None:
         job = {**self.farm.job, "name": "by_hand"}

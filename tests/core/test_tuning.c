@@ -31,6 +31,7 @@ Test(tuning, each_shape_gets_its_best_value_confirmed_against_the_baseline)
     assert_json(report, "tunings.0.sweep.0", "{'value': 64, 'ratio': 1, 'rounds': 4}");
     assert_contains(text, "kernel n=128   128  improvement  -50.0%");
     assert_contains(text, "64: +0.0%, 128: -50.0%, 256: +0.0%, 512: +50.0%");
+    assert_contains(text, "Geometric mean of 2 cases: -64.6%");
 }
 
 Test(tuning, a_baseline_that_beats_every_value_fails_nothing)

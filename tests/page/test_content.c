@@ -168,6 +168,17 @@ Test(content, the_roofline_says_when_the_sides_have_different_peaks)
     assert_contains(different, "<td>read <small>legacy: f32</small></td>");
 }
 
+Test(content, a_configuration_in_free_text_is_shown_whole)
+{
+    g_autoptr(json_t) samples = samples_load();
+    json_t *report = json_at(samples, "run.report");
+
+    json_put_text(json_at(report, "cases.0.details.legacy"), "config", "tile 64 stages 2 of 4");
+    json_put_text(json_at(report, "cases.0.details.candidate"), "config", "tile 2 stages 4 of 8");
+    g_autofree char *html = page_run(&manager, report, NULL);
+    assert_contains(html, "<p>tile 64 stages 2 of 4 &rarr; tile 2 stages 4 of 8</p>");
+}
+
 Test(content, scattered_shapes_get_no_heat_map)
 {
     g_autoptr(json_t) samples = samples_load();
