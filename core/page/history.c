@@ -109,10 +109,11 @@ static void put_medians(const Span *span, const json_t *history, const Words *wo
     chart_line(&chart, chart_series(SERIES_CANDIDATE), spots, span->end - span->first);
     for (size_t i = span->first; i < span->end; i++)
         chart_mark(&chart, SERIES_LEGACY, spot_of(span, i, "legacy"), true, NULL, NULL);
-    for (size_t i = 0; i < span->end - span->first; i++) {
-        g_autofree char *tip = g_strconcat("candidate ", words[i].candidate, ", legacy ",
-                                           words[i].legacy, words[i].about, NULL);
-        chart_mark(&chart, SERIES_CANDIDATE, spots[i], false, tip, words[i].path);
+    for (size_t i = span->first; i < span->end; i++) {
+        const Words *own = &words[i - span->first];
+        g_autofree char *tip =
+            g_strconcat("candidate ", own->candidate, ", legacy ", own->legacy, own->about, NULL);
+        chart_mark(&chart, SERIES_CANDIDATE, spots[i - span->first], false, tip, own->path);
     }
     chart_legend(&chart, "runs, by date");
     chart_key(&chart, SERIES_CANDIDATE, "candidate");
