@@ -70,7 +70,7 @@ typedef struct {
 static Words *words_of(const Span *span, const char *unit, const char *key)
 {
     Page *page = span->page;
-    Words *all = g_new(Words, span->end - span->first);
+    Words *all = g_new0(Words, span->end - span->first);
 
     for (size_t i = span->first; i < span->end; i++) {
         const json_t *point = json_array_get(span->points, i);
