@@ -91,7 +91,9 @@ static bool add_idle_nights(Db *db, json_t *points, const json_t *moments, const
                             GError **error)
 {
     const char *own = json_text_or(row, "comparison", "");
-    g_autofree char *key = key_as(row, "variants");
+
+    if (!g_str_has_prefix(own, "commits:"))
+        return true;
     g_autoptr(json_t) runs = json_array();
     const char *run;
     json_t *point;
@@ -104,8 +106,9 @@ static bool add_idle_nights(Db *db, json_t *points, const json_t *moments, const
             !json_object_get(points, json_text(moment, "run")))
             json_array_append(runs, json_object_get(moment, "run"));
     }
-    if (!g_str_has_prefix(own, "commits:") || json_array_size(runs) == 0)
+    if (json_array_size(runs) == 0)
         return true;
+    g_autofree char *key = key_as(row, "variants");
     g_autoptr(json_t) variants = store_points(db, runs, key, error);
     json_object_foreach (variants, run, point) {
         double median = json_number_or(point, own + strlen("commits:"), NAN);

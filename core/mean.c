@@ -9,6 +9,12 @@
 
 static const char *const scope_keys[] = {"comparison", "target", "device", "metric"};
 
+/* A search samples where the sides are close, so a mean of its points would say nothing. */
+bool mean_includes(const json_t *row)
+{
+    return !verdict_is_failure(verdict_of(row)) && !json_flag(row, "search");
+}
+
 /* Cases share their processes, and so their errors. Averaging the bounds takes those to be wholly
  * shared, which is the widest that the interval can be. */
 json_t *mean_of(const GPtrArray *rows)
@@ -45,9 +51,8 @@ void mean_add_all(json_t *report)
     g_autoptr(GPtrArray) rows = g_ptr_array_new();
     json_t *means = json_member(report, "means", json_array);
 
-    /* A search samples where the sides are close, so a mean of its points would say nothing. */
     json_each (row, json_object_get(report, "cases")) {
-        if (!json_flag(row, "search") && !verdict_is_failure(verdict_of(row)))
+        if (mean_includes(row))
             g_ptr_array_add(rows, row);
     }
     g_autoptr(GPtrArray) scopes = group_by(rows, scope_of, NULL);

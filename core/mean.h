@@ -3,6 +3,9 @@
 
 #include "core/json.h"
 
+/* Whether a row of a report belongs in a mean. */
+bool mean_includes(const json_t *row);
+
 /* {"cases", "ratio", "low", "high"}, over those of the rows that have a cost. */
 json_t *mean_of(const GPtrArray *rows);
 

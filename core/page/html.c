@@ -24,7 +24,7 @@ char *html_finish(Page *page)
     return text;
 }
 
-static bool is_printable_ascii(const char *text)
+static bool is_plain_ascii(const char *text)
 {
     while ((*text >= ' ' && *text <= '~') || *text == '\n')
         text++;
@@ -35,7 +35,7 @@ static void put_text(GString *out, const char *text, long most)
 {
     static const char special[] = "&<>\"'";
     static const char *const entities[] = {"&amp;", "&lt;", "&gt;", "&quot;", "&#39;"};
-    g_autofree char *clean = is_printable_ascii(text) ? NULL : text_printable(text, -1);
+    g_autofree char *clean = is_plain_ascii(text) ? NULL : text_printable(text, -1);
     const char *at = clean ? clean : text;
     const char *end = most >= 0 && g_utf8_strlen(at, -1) > most ? g_utf8_offset_to_pointer(at, most)
                                                                 : at + strlen(at);

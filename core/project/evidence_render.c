@@ -102,12 +102,6 @@ static void render_worst(Document *document, const json_t *entries, size_t most)
                  rows, cases->len, most);
 }
 
-/* A search samples where the sides are close, so a mean of its points would say nothing. */
-static bool is_compared(const json_t *row)
-{
-    return !verdict_is_failure(verdict_of(row)) && !json_flag(row, "search");
-}
-
 static char *device_key(const void *row, G_GNUC_UNUSED const void *context)
 {
     g_autofree char *job = job_and_comparison(row);
@@ -138,7 +132,7 @@ static json_t *device_row(const GPtrArray *cases)
 
 static void render_devices(Document *document, const json_t *entries, size_t most)
 {
-    g_autoptr(GPtrArray) cases = gather(entries, is_compared);
+    g_autoptr(GPtrArray) cases = gather(entries, mean_includes);
     g_autoptr(GPtrArray) groups = group_by(cases, device_key, NULL);
     g_autoptr(json_t) rows = json_array();
 

@@ -6,6 +6,7 @@
 #include <string.h>
 
 typedef enum { MATH_16_OUTPUT_16, MATH_16_OUTPUT_S8, MATH_S8_OUTPUT_S8 } Mode;
+typedef enum { PATH_AUTO, PATH_PORTABLE, PATH_MMA } Path;
 
 /* With these inputs, results have a deviation of 3.4 sqrt(K). This spreads them over the range of
  * s8, and makes about 1% saturate. */
@@ -51,13 +52,14 @@ static Int4Problem read_problem(BfCase *c)
 /* The selector judges the numbers, and says which it takes. */
 static Int4Choices read_choices(BfCase *c)
 {
-    static const char paths[] = "auto|portable|mma";
     Int4Choices choices = {0};
 
     bf_default(c, "path", "auto");
     choices.fused = bf_choice(c, "impl", "legacy|fused") == 1;
-    choices.portable = bf_choice(c, "path", paths) == 1;
-    choices.mma = bf_choice(c, "path", paths) == 2;
+
+    Path path = (Path)bf_choice(c, "path", "auto|portable|mma");
+    choices.portable = path == PATH_PORTABLE;
+    choices.mma = path == PATH_MMA;
     choices.stagger = read_int(c, "stagger", "0", 0, 1);
     choices.tiles = read_int(c, "tiles", "0", 0, INT32_MAX);
     choices.warps = read_int(c, "warps", "0", 0, INT32_MAX);

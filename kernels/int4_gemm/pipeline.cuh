@@ -16,6 +16,22 @@
 
 #include "launch.cuh"
 
+/* The lanes of mma and wgmma, which the portable unit has too. */
+struct QuadLanes {
+    static constexpr int lanes = 32;
+    static constexpr int lines = 8;
+
+    INT4_DEVICE int line(int lane)
+    {
+        return lane / 4;
+    }
+
+    INT4_DEVICE int quarter(int lane)
+    {
+        return lane % 4;
+    }
+};
+
 template <typename Unit> constexpr int row_sets = INT4_ROWS / Unit::lines;
 template <typename Unit> constexpr int lane_columns = INT4_TILE / Unit::lines;
 template <typename Unit> constexpr int set_rows = 4 / lane_columns<Unit>;

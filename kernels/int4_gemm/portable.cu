@@ -5,21 +5,9 @@
 namespace
 {
 
-struct Portable {
-    static constexpr int lanes = 32;
-    static constexpr int lines = 8;
+struct Portable : QuadLanes {
     static constexpr int most_warps = INT4_MAX_WARPS;
     static constexpr int fused_tiles = 2;
-
-    INT4_DEVICE int line(int lane)
-    {
-        return lane / 4;
-    }
-
-    INT4_DEVICE int quarter(int lane)
-    {
-        return lane % 4;
-    }
 
     /* Four values, from `k` on, of the column that is `more` after `line`. */
     template <Int4Type math, bool fused>

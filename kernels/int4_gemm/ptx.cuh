@@ -10,22 +10,6 @@
 #define INT4_PTX(...) asm(__VA_ARGS__)
 #endif
 
-/* Both instructions give a lane one line of eight, and one quarter of four. */
-struct QuadLanes {
-    static constexpr int lanes = 32;
-    static constexpr int lines = 8;
-
-    INT4_DEVICE int line(int lane)
-    {
-        return lane / 4;
-    }
-
-    INT4_DEVICE int quarter(int lane)
-    {
-        return lane % 4;
-    }
-};
-
 /* x * y + z, for two 16-bit floats in each. */
 template <Int4Type math> INT4_DEVICE uint32_t fma_pair(uint32_t x, uint32_t y, uint32_t z)
 {

@@ -54,9 +54,6 @@ class Api(unittest.TestCase):
         old, new = self.farm.culprit + "~", self.farm.culprit
         pairs = [(old, old)] * 3 + [(old, new)] + [(new, new)] * 2
         runs = [self.farm.submit(job, *pair) for pair in pairs]
-        (self.farm.repo / "cost").write_text("150\n")
-        self.addCleanup(self.farm.git, "checkout", "cost")
-        self.farm.ask("submit", "--job", "job.json", "--repo", "repo")
         self.farm.await_idle()
 
         def path(variant: str) -> str:
@@ -67,6 +64,13 @@ class Api(unittest.TestCase):
             found = self.client.get(API + path(variant) + query).json["points"]
             return [(round(point["candidate"] * 1e6), point["verdict"]) for point in found]
 
+        changes = self.client.get(API + path("candidate") + "?idle=1").json["changes"]
+        self.assertEqual([(c["index"], c["cause"]) for c in changes], [(3, "commits")])
+
+        (self.farm.repo / "cost").write_text("150\n")
+        self.addCleanup(self.farm.git, "checkout", "cost")
+        self.farm.ask("submit", "--job", "job.json", "--repo", "repo")
+        self.farm.await_idle()
         committed, uncommitted = (240, "regression"), (300, "regression")
         self.assertEqual(points("candidate", ""), [committed, uncommitted])
         self.assertEqual(
