@@ -5,7 +5,6 @@
 #include "core/device.h"
 #include "core/round.h"
 #include "core/schedule.h"
-#include "core/text.h"
 
 enum { OUTPUT_LIMIT_BYTES = 64 * 1024 * 1024 };
 
@@ -59,14 +58,11 @@ static bool are_separate_gpu_builds(const Match *match)
 
 static json_t *measure_round(Match *match, json_t *round)
 {
-    gint64 open = (gint64)json_array_size(json_object_get(round, "visits"));
     double started_s = clock_now_s();
 
-    if (open == 0)
+    if (json_array_size(json_object_get(round, "visits")) == 0)
         return NULL;
-    task_progress(match->task, "measuring %s: round %d, %d point%s open",
-                  json_text(round, "comparison"), (int)json_integer_or(round, "index", 0) + 1,
-                  (int)open, text_plural(open));
+    round_progress_show(&match->progress, round);
     json_t *failure = match->job->protocol == PROTOCOL_WORKER ? match_worker_round(match, round)
                                                               : match_command_round(match, round);
     json_t *telemetry = failure ? NULL : monitor_take(match->monitor);
@@ -105,6 +101,7 @@ static json_t *play_rounds(Match *match, double budget_s)
         cell_redact(match->sides[CANDIDATE]->cell, round);
         cell_redact(match->sides[CANDIDATE]->cell, failure);
         schedule_finish(schedule, round);
+        round_progress_update(&match->progress, match->ledger, round);
         if (!match->task->on_round(match->task->context, round, &error) && !failure)
             failure = task_farm_failure(error);
         if (failure)

@@ -3,6 +3,7 @@
 
 #include "agent/build.h"
 #include "agent/monitor.h"
+#include "agent/round_progress.h"
 #include "agent/worker.h"
 #include "core/ledger.h"
 #include "system/process.h"
@@ -13,6 +14,7 @@ typedef struct {
     const Build *sides[SIDES];
     Ledger *ledger;
     Monitor *monitor;
+    RoundProgress progress;
     GRand *random;
     GHashTable *batches;    /* case -> launches in a sample, which stays the same in every round */
     GHashTable *compared;   /* the cases whose outputs have been compared element by element */

@@ -8,6 +8,7 @@
 #include "agent/peaks.h"
 #include "agent/traces.h"
 #include "agent/turns.h"
+#include "core/notes.h"
 #include "core/roofline.h"
 #include "core/shard.h"
 #include "core/text.h"
@@ -18,8 +19,8 @@ static json_t *describe_host(const Task *task)
 {
     g_autoptr(GDateTime) now = g_date_time_new_now_utc();
     g_autofree char *started_at = g_date_time_format(now, "%Y-%m-%dT%H:%M:%SZ");
-    json_t *result = json_pack("{ss ss sO s[]}", "version", BENCHFARM_VERSION, "started_at",
-                               started_at, "devices", task->devices, "builds");
+    json_t *result = json_pack("{ss ss sO s[] s[]}", "version", BENCHFARM_VERSION, "started_at",
+                               started_at, "devices", task->devices, "builds", "notes");
     struct utsname system;
 
     uname(&system);
@@ -100,6 +101,10 @@ static json_t *measure(const Task *task, const Job *job, Builds builds, json_t *
 
         /* An equal share of what is left, so that time which one does not need goes to the next. */
         double left_s = job->budget_s - (clock_now_s() - started_s);
+        match.progress = (RoundProgress){.task = task,
+                                         .notes = json_object_get(result, "notes"),
+                                         .comparisons_after = task->run->comparison_count - i - 1,
+                                         .budget_s = left_s};
         failure = match_play(&match, left_s / (task->run->comparison_count - i));
         started_s += match.waited_s;
         note_sequel(sequel, match.ledger);
@@ -174,8 +179,10 @@ static json_t *build_and(json_t *(*use)(const Task *, const Job *, Builds, json_
     json_t *failure = build_sides(task, job, use == use_devices, builds, result);
     if (!failure)
         failure = use(task, job, builds, result);
-    if (failure)
+    if (failure) {
+        notes_add_failure(json_object_get(result, "notes"), failure);
         json_object_set_new(result, "failure", failure);
+    }
 
     for (Side revision = LEGACY; revision <= CANDIDATE; revision++) {
         build_free(builds[revision][LEGACY]);

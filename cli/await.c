@@ -15,6 +15,10 @@ static void show_progress(const json_t *report)
     const json_t *tasks = json_object_get(report, "tasks"), *shown = NULL;
 
     json_each (task, tasks) {
+        json_each (note, json_object_get(task, "notes")) {
+            if (json_is_string(note))
+                progress_note_once(json_text(task, "target"), json_string_value(note));
+        }
         if (!json_text_is(task, "state", "done") && !json_text_is(shown, "state", "active"))
             shown = task;
     }

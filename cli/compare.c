@@ -27,6 +27,7 @@ static ExitStatus compare(Request *request, Local *local, const Output *output,
     g_autofree char *traces = save_dir ? g_build_filename(save_dir, "traces", NULL) : NULL;
 
     local->trace_dir = traces;
+    local->shows_notes = true;
     if (!local_run(local, request, stop, error))
         return EXIT_UNMEASURED;
 

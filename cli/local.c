@@ -16,8 +16,13 @@ typedef struct {
 
 static void on_progress(void *context, const char *text)
 {
-    const char *target = ((const Collector *)context)->target;
-    progress_show("%s%s%s%s", target ? "[" : "", target ? target : "", target ? "] " : "", text);
+    const Collector *collector = context;
+    const char *target = collector->target;
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+
+    for (char **note = lines + 1; collector->local->shows_notes && *note; note++)
+        progress_note_once(target, *note);
+    progress_show("%s%s%s%s", target ? "[" : "", target ? target : "", target ? "] " : "", *lines);
 }
 
 static bool on_round(void *context, json_t *round, GError **error)
@@ -79,6 +84,12 @@ static void run_tasks(Task task, const json_t *inventory)
         collector->target = task.target = json_string_value(target);
         collector->rounds = json_array();
         json_t *result = run_task(task, inventory);
+        /* After the last task, the report says it all. */
+        if (collector->local->shows_notes &&
+            target_index + 1 < json_array_size(task.run->targets)) {
+            json_each (note, json_object_get(result, "notes"))
+                progress_note_once(task.target, json_string_value(note));
+        }
         if (json_text_is(json_object_get(result, "failure"), "message", TRIAL_IS_OVER))
             json_object_del(result, "failure");
         json_array_append_new(collector->local->tasks,

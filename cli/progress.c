@@ -8,11 +8,14 @@
 #include "core/text.h"
 #include "system/stop.h"
 
-/* Some CI services end a job that stays quiet. */
+/* Some CI services end a job that stays quiet. A phase's second line comes sooner, since it is the
+ * first that can say how much time is left. */
+#define LOG_AGAIN_S 3
 #define LOG_EVERY_S 30
 
 static char *shown;
-static double began_s, shown_at_s;
+static double began_s, log_at_s;
+static GHashTable *noted;
 
 static bool on_terminal(void)
 {
@@ -41,18 +44,19 @@ void progress_show(const char *format, ...)
     g_autofree char *line = text_one_line(text);
     const char *colon = g_strrstr(line, ": ");
     g_autofree char *phase = g_strndup(line, colon ? (size_t)(colon - line) : strlen(line));
+    bool is_new = g_strcmp0(shown, phase) != 0;
 
     if (began_s == 0)
         began_s = clock_now_s();
     if (on_terminal())
         redraw(line);
-    else if (g_strcmp0(shown, phase) != 0 || clock_now_s() - shown_at_s > LOG_EVERY_S)
+    else if (is_new || clock_now_s() > log_at_s)
         fprintf(stderr, "%s\n", line);
     else
         return;
     g_free(shown);
     shown = g_steal_pointer(&phase);
-    shown_at_s = clock_now_s();
+    log_at_s = clock_now_s() + (is_new ? LOG_AGAIN_S : LOG_EVERY_S);
 }
 
 void progress_note(const char *format, ...)
@@ -65,6 +69,17 @@ void progress_note(const char *format, ...)
     g_autofree char *printable = text_printable(text, -1);
     progress_clear();
     fprintf(stderr, "%s\n", printable);
+}
+
+void progress_note_once(const char *target, const char *text)
+{
+    g_autofree char *line = text_one_line(text);
+    char *note = target ? g_strdup_printf("[%s] %s", target, line) : g_strdup(line);
+
+    if (!noted)
+        noted = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    if (g_hash_table_add(noted, note))
+        progress_note("%s", note);
 }
 
 void progress_clear(void)

@@ -9,5 +9,8 @@ void progress_show(const char *format, ...) G_GNUC_PRINTF(1, 2);
 /* A line that stays. */
 void progress_note(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
+/* The same for a task's note, unless it has been shown. `target` may be NULL. */
+void progress_note_once(const char *target, const char *text);
+
 /* Call before anything else is printed. */
 void progress_clear(void);
