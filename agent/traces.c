@@ -34,7 +34,7 @@ void traces_note(json_t *flagged, const Ledger *ledger)
          i++) {
         const Case *c = cases->pdata[i];
         Verdict verdict = c->decision.verdict;
-        if ((verdict != VERDICT_REGRESSION && verdict != VERDICT_IMPROVEMENT) ||
+        if ((verdict != VERDICT_REGRESSION && verdict != VERDICT_IMPROVEMENT) || c->secondary ||
             !ledger_counts(ledger_job(ledger), comparison, c, verdict))
             continue;
         json_t *row =

@@ -127,14 +127,36 @@ static const char *slices(const char *at, int depth)
     return *at && at[1] != ']' ? array(at, depth, positive) : NULL;
 }
 
-static const char *reading(const char *at, int depth)
+static const char *not_negative(const char *at, int depth)
 {
-    static const Member members[] = {{"\"name\"", text, true},     {"\"metric\"", text, true},
-                                     {"\"unit\"", text, true},     {"\"slices\"", slices, true},
-                                     {"\"axes\"", point, false},   {"\"parameters\"", point, false},
-                                     {"\"failure\"", NULL, false}, {NULL, any, false}};
+    return *at == '-' ? NULL : number(at, depth);
+}
+
+static const char *sizes(const char *at, int depth)
+{
+    return *at && at[1] != ']' ? array(at, depth, not_negative) : NULL;
+}
+
+static const char *bytes(const char *at, int depth)
+{
+    return strncmp(at, "\"bytes\"", strlen("\"bytes\"")) == 0 ? text(at, depth) : NULL;
+}
+
+static const char *reading_with(const char *at, int depth, Skim *unit, Skim *values)
+{
+    const Member members[] = {{"\"name\"", text, true},     {"\"metric\"", text, true},
+                              {"\"unit\"", unit, true},     {"\"slices\"", values, true},
+                              {"\"axes\"", point, false},   {"\"parameters\"", point, false},
+                              {"\"failure\"", NULL, false}, {NULL, any, false}};
 
     return object(at, depth, members);
+}
+
+/* A worker's memory is often zero. */
+static const char *reading(const char *at, int depth)
+{
+    const char *end = reading_with(at, depth, text, slices);
+    return end ? end : reading_with(at, depth, bytes, sizes);
 }
 
 static const char *readings(const char *at, int depth)

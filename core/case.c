@@ -17,12 +17,15 @@ Case *case_new(const json_t *reading, json_t *point)
     c->metric = g_strdup(json_text_or(reading, "metric", "time"));
     c->unit = g_strdup(json_text_or(reading, "unit", "s"));
     c->higher_is_better = json_text_is(reading, "better", "higher");
+    c->whole_command = json_flag(reading, "whole_command");
+    c->tolerance_used = NAN;
     c->family = g_strdup(json_text(reading, "family"));
     c->parameters = json_incref(json_object_get(reading, "parameters"));
     c->point = json_incref(point);
     c->axes = json_copy(point);
     json_object_update_missing(c->axes, json_object_get(reading, "axes"));
     c->observations = g_array_new(false, false, sizeof(Observation));
+    c->reused = g_array_new(false, false, sizeof(guint));
     for (Side side = LEGACY; side <= CANDIDATE; side++)
         c->values[side] = g_array_new(false, false, sizeof(double));
     c->decision = rule_decision(VERDICT_INCONCLUSIVE, false);
@@ -43,6 +46,7 @@ void case_free(Case *c)
     json_decref(c->axes);
     json_decref(c->failure);
     g_array_unref(c->observations);
+    g_array_unref(c->reused);
     for (Side side = LEGACY; side <= CANDIDATE; side++) {
         g_array_unref(c->values[side]);
         json_decref(c->details[side]);
@@ -163,8 +167,50 @@ static void note_configs(Case *c, const json_t *const readings[SIDES])
     }
 }
 
+/* A member that is in the readings' unit, in the case's: the larger side's, or 0. */
+static double larger_of(const Case *c, const json_t *const readings[SIDES], const char *key)
+{
+    double larger = 0;
+
+    for (Side side = LEGACY; side <= CANDIDATE; side++)
+        larger = fmax(larger, json_number_or(readings[side], key, 0) *
+                                  unit_factor(json_text(readings[side], "unit"), c->unit));
+    return larger;
+}
+
+static double log_ratio(const Case *c, double legacy, double candidate)
+{
+    /* The ratio of two values below the floor says nothing, and one with zero has no size. */
+    if (fmin(legacy, candidate) == 0 || fmax(legacy, candidate) < c->floor) {
+        legacy = fmax(legacy, c->floor);
+        candidate = fmax(candidate, c->floor);
+    }
+    return legacy > 0 && candidate > 0 ? log(candidate) - log(legacy)
+                                       : LOG_RATIO_OF_ZERO * ((candidate > 0) - (legacy > 0));
+}
+
+static void add_observation(Case *c, const json_t *const readings[SIDES], Side first)
+{
+    double layout_bias = larger_of(c, readings, "layout_bias");
+
+    if (c->confirming && layout_bias > 0)
+        return;
+    c->layout_bias = fmax(c->layout_bias, layout_bias);
+    c->floor = fmax(c->floor, larger_of(c, readings, "floor"));
+    double legacy = record_value(c, LEGACY, readings[LEGACY]);
+    double change = log_ratio(c, legacy, record_value(c, CANDIDATE, readings[CANDIDATE]));
+    Observation observation = {c->higher_is_better ? -change : change, first};
+    if (layout_bias > 0)
+        g_array_append_val(c->reused, c->observations->len);
+    g_array_append_val(c->observations, observation);
+    note_configs(c, readings);
+}
+
 void case_observe(Case *c, const json_t *const readings[SIDES], Side first, bool discarded)
 {
+    const json_t *details = json_object_get(readings[CANDIDATE], "details");
+
+    c->tolerance_used = fmax(c->tolerance_used, json_number_or(details, "tolerance_used", NAN));
     check_readings(c, readings);
     if (c->decision.verdict == VERDICT_ADDED && readings[LEGACY])
         fail_as_flaky(c, LEGACY);
@@ -174,25 +220,45 @@ void case_observe(Case *c, const json_t *const readings[SIDES], Side first, bool
         return;
 
     if (readings[LEGACY] && readings[CANDIDATE]) {
-        double legacy = record_value(c, LEGACY, readings[LEGACY]);
-        double candidate = record_value(c, CANDIDATE, readings[CANDIDATE]);
-        double change = legacy > 0 && candidate > 0
-                            ? log(candidate) - log(legacy)
-                            : LOG_RATIO_OF_ZERO * ((candidate > 0) - (legacy > 0));
-        Observation observation = {c->higher_is_better ? -change : change, first};
-        g_array_append_val(c->observations, observation);
-        note_configs(c, readings);
+        add_observation(c, readings, first);
         return;
     }
 
     Side missing = readings[CANDIDATE] ? LEGACY : CANDIDATE, present = side_other(missing);
-    if (c->observations->len > 0 || !readings[present]) {
+    if (c->observations->len > 0 || c->confirming || !readings[present]) {
         fail_as_flaky(c, missing);
         return;
     }
     record_value(c, present, readings[present]);
     c->decision.verdict = present == CANDIDATE ? VERDICT_ADDED : VERDICT_REMOVED;
     c->decision.settled = true;
+}
+
+void case_start_confirming(Case *c)
+{
+    for (guint i = c->reused->len; i-- > 0;) {
+        guint index = g_array_index(c->reused, guint, i);
+        g_array_remove_index(c->observations, index);
+        for (Side side = LEGACY; side <= CANDIDATE; side++)
+            g_array_remove_index(c->values[side], index);
+    }
+    g_array_set_size(c->reused, 0);
+    c->layout_bias = 0;
+    c->confirming = true;
+    c->decision = rule_decision(VERDICT_INCONCLUSIVE, false);
+}
+
+bool case_is_one_sided(const Case *c)
+{
+    return c->decision.verdict == VERDICT_ADDED || c->decision.verdict == VERDICT_REMOVED;
+}
+
+double case_threshold(const Case *c, const Job *job)
+{
+    double threshold = job_metric_threshold(job, c->name, c->metric, c->secondary);
+    double smaller = c->floor > 0 ? fmin(case_median(c, LEGACY), case_median(c, CANDIDATE)) : 0;
+
+    return smaller > 0 ? fmax(threshold, c->floor / smaller) : threshold;
 }
 
 double case_median(const Case *c, Side side)

@@ -36,7 +36,7 @@ static void insert(Curve *curve, const Case *c, const Job *job)
     /* An agent or a benchmark may name any number. */
     double value = json_number_or(c->axes, job->crossover.axis, 0);
     Sample sample = {(gint64)CLAMP(value, -GRID_LARGEST, GRID_LARGEST),
-                     winner_of(c, job_threshold(job, c->name))};
+                     winner_of(c, case_threshold(c, job))};
     guint at = curve->samples->len;
 
     while (at > 0 && g_array_index(curve->samples, Sample, at - 1).value > sample.value)

@@ -96,6 +96,7 @@ static json_t *compare(Diff *diff, json_t *row, const Pairing *pairing)
     json_put_number(row, "low", decision.low);
     json_put_number(row, "high", decision.high);
     json_put_number(row, "candidate", figures[CANDIDATE].value);
+    json_put_text(row, "better", figures[LEGACY].better == BETTER_HIGHER ? "higher" : "lower");
     json_put_number(row, "threshold",
                     coarse ? fmax(diff->rule.coarse_threshold, diff->rule.threshold)
                            : diff->rule.threshold);

@@ -103,8 +103,10 @@ static void add_round(json_t *forecast, const Run *run, json_t *target, json_t *
     g_autoptr(GPtrArray) cases = ledger_cases_in_order(ledger);
     for (guint i = 0; i < cases->len; i++) {
         const Case *c = cases->pdata[i];
+        if (c->secondary && !c->failure)
+            continue;
         add_case(forecast, c, target);
-        coarse += c->tick > job_threshold(job, c->name);
+        coarse += c->tick > case_threshold(c, job);
         unmatched += c->decision.verdict == VERDICT_ADDED;
     }
     if (coarse)

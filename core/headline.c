@@ -113,6 +113,9 @@ char *headline_write(const json_t *report)
     json_t *worst = NULL, *suspect = NULL;
 
     json_each (row, json_object_get(report, "cases")) {
+        if (json_flag(row, "secondary") &&
+            (verdict_of(row) == VERDICT_UNCHANGED || verdict_of(row) == VERDICT_INCONCLUSIVE))
+            continue;
         if (!json_flag(row, "counts")) {
             expected_losses += verdict_of(row) == VERDICT_REGRESSION && json_flag(row, "search");
             continue;

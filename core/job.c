@@ -1,7 +1,12 @@
 #include "core/job.h"
 
+#include <math.h>
+
 #include "core/job_check.h"
 #include "core/rule.h"
+
+#define CALL_TIME_THRESHOLD 0.25
+#define MEMORY_THRESHOLD 0.1
 
 static Variant variant_from(const json_t *object)
 {
@@ -130,14 +135,54 @@ const char *job_varied_axis(const Job *job)
     return job->crossover.axis ? job->crossover.axis : job->tune.axis;
 }
 
-double job_threshold(const Job *job, const char *case_name)
+/* The threshold of the first of `patterns` that matches, or NAN. */
+static double threshold_by_name(json_t *patterns, const char *case_name)
 {
     const char *pattern;
     json_t *threshold;
 
-    json_object_foreach (json_object_get(job->doc, "thresholds"), pattern, threshold) {
+    json_object_foreach (patterns, pattern, threshold) {
         if (g_pattern_match_simple(pattern, case_name))
             return json_number_value(threshold);
     }
-    return job->threshold;
+    return NAN;
+}
+
+static double threshold_by_metric(const Job *job, const char *case_name, const char *metric)
+{
+    const char *pattern;
+    json_t *entry;
+
+    json_object_foreach (json_object_get(job->doc, "metric_thresholds"), pattern, entry) {
+        double threshold =
+            json_is_number(entry) ? json_number_value(entry) : threshold_by_name(entry, case_name);
+        if (g_pattern_match_simple(pattern, metric) && !isnan(threshold))
+            return threshold;
+    }
+    return NAN;
+}
+
+double job_metric_threshold(const Job *job, const char *case_name, const char *metric,
+                            bool secondary)
+{
+    double threshold = threshold_by_metric(job, case_name, metric);
+
+    if (!isnan(threshold))
+        return threshold;
+    threshold = threshold_by_name(json_object_get(job->doc, "thresholds"), case_name);
+    if (isnan(threshold))
+        threshold = job->threshold;
+    if (!secondary)
+        return threshold;
+    return fmax(threshold, g_str_equal(metric, "memory") ? MEMORY_THRESHOLD : CALL_TIME_THRESHOLD);
+}
+
+double job_threshold(const Job *job, const char *case_name)
+{
+    return job_metric_threshold(job, case_name, "time", false);
+}
+
+bool job_names_metric(const Job *job, const char *case_name, const char *metric)
+{
+    return !isnan(threshold_by_metric(job, case_name, metric));
 }

@@ -78,5 +78,13 @@ Job *job_for_target(const Job *job, const char *target);
 /* The axis that is searched or tuned, or NULL. */
 const char *job_varied_axis(const Job *job);
 
-/* The smallest relative change that matters for a case. */
+/* The smallest relative change that matters in one metric of a case. A `secondary` metric is one
+ * that a worker gives beside its time. */
+double job_metric_threshold(const Job *job, const char *case_name, const char *metric,
+                            bool secondary);
+
+/* The same for a case's time. */
 double job_threshold(const Job *job, const char *case_name);
+
+/* Whether "metric_thresholds" has a threshold for that metric of the case. */
+bool job_names_metric(const Job *job, const char *case_name, const char *metric);

@@ -56,6 +56,7 @@ const Shape job_keys[] = {
     {"overlay", .kind = SHAPE_TEXTS},
     {"threshold", .kind = SHAPE_NUMBER, THRESHOLD_RANGE},
     {"thresholds", .kind = SHAPE_OBJECT},
+    {"metric_thresholds", .kind = SHAPE_OBJECT},
     {"min_rounds", .kind = SHAPE_INTEGER, .min = 3, .max = 1000},
     {"max_rounds", .kind = SHAPE_INTEGER, .min = 3, .max = 1000},
     {"budget_s", .kind = SHAPE_NUMBER, .min = 0.1, .max = WEEK_S},
@@ -380,17 +381,33 @@ static bool check_frozen(const json_t *doc, GError **error)
     return true;
 }
 
-static bool check_budget(const json_t *doc, GError **error)
+/* Checks an object from patterns to thresholds. With `nested`, a value may be another such. */
+static bool check_thresholds(json_t *patterns, const char *path, const Shape *range, bool nested,
+                             GError **error)
 {
-    static const Shape threshold = {.kind = SHAPE_NUMBER, THRESHOLD_RANGE};
     const char *pattern;
     json_t *value;
 
-    json_object_foreach (json_object_get(doc, "thresholds"), pattern, value) {
-        g_autofree char *name = g_strconcat("thresholds.", pattern, NULL);
-        if (!shape_check_value(value, &threshold, name, error))
+    json_object_foreach (patterns, pattern, value) {
+        g_autofree char *name = g_strconcat(path, ".", pattern, NULL);
+        if (nested && json_is_object(value) ? !check_thresholds(value, name, range, false, error)
+                                            : !shape_check_value(value, range, name, error))
             return false;
     }
+    return true;
+}
+
+static bool check_budget(const json_t *doc, GError **error)
+{
+    static const Shape by_name = {.kind = SHAPE_NUMBER, THRESHOLD_RANGE};
+    /* A case may have good reason to use many times the memory. */
+    static const Shape by_metric = {.kind = SHAPE_NUMBER, .min = 0.0001, .max = 1000};
+
+    if (!check_thresholds(json_object_get(doc, "thresholds"), "thresholds", &by_name, false,
+                          error) ||
+        !check_thresholds(json_object_get(doc, "metric_thresholds"), "metric_thresholds",
+                          &by_metric, true, error))
+        return false;
     if (json_number_or(doc, "min_rounds", 0) > json_number_or(doc, "max_rounds", G_MAXDOUBLE))
         return bf_fail(error, BF_ERROR_INPUT, "\"min_rounds\" is above \"max_rounds\"");
     return true;

@@ -11,6 +11,10 @@
 /* The values of the crossover's axis at which a comparison that does not search is measured. */
 enum { SPOT_CHECKS = 5 };
 
+/* Secondary metrics share an allowance of false alarms that is this much smaller than the others'.
+ */
+enum { SECONDARY_STRICTNESS = 10 };
+
 typedef struct {
     json_t *axes;
     GHashTable *cases; /* reading key -> Case, borrowed */
@@ -31,7 +35,8 @@ struct Ledger {
     GPtrArray *search_cases;
     guint planned_points; /* those that a search may yet add included */
     guint visited_points;
-    double family, bias_s;
+    guint secondary_cases;
+    double bias_s;
     bool searches, ran_out;
 };
 
@@ -174,18 +179,59 @@ void ledger_free(Ledger *ledger)
     g_free(ledger);
 }
 
+static Case *find_case(const Point *point, const char *name, const char *metric)
+{
+    g_autoptr(json_t) reading = json_pack("{ss ss}", "name", name, "metric", metric);
+    g_autofree char *key = round_reading_key(reading);
+
+    return point ? g_hash_table_lookup(point->cases, key) : NULL;
+}
+
 static Case *add_case(Ledger *ledger, Point *point, const json_t *reading)
 {
     Case *c = case_new(reading, point->axes);
+    Case *last = json_flag(reading, "secondary") ? find_case(point, c->name, "time") : NULL;
 
+    if (last && !last->secondary) {
+        while (last->next_metric)
+            last = last->next_metric;
+        last->next_metric = c;
+        c->secondary = true;
+        ledger->secondary_cases++;
+    }
     c->point_rank = point->rank;
     c->exploratory =
         (point->searched && !point->named) || ledger->comparison->stage == STAGE_CONFIRM;
     ledger->visited_points += g_hash_table_size(point->cases) == 0;
     g_hash_table_insert(point->cases, round_reading_key(reading), c);
     g_ptr_array_add(ledger->cases, c);
-    if (point->searched)
+    if (point->searched && !c->secondary)
         g_ptr_array_add(ledger->search_cases, c);
+    return c;
+}
+
+/* Sweeps and searches choose between variants by time alone. */
+static bool takes_secondary_metrics(const Ledger *ledger, const Point *point)
+{
+    return ledger->comparison->stage != STAGE_SWEEP &&
+           (comparison_is_of_commits(ledger->comparison) || !point->searched || point->named);
+}
+
+static Case *case_of_reading(Ledger *ledger, Point *point, const json_t *reading, Side side)
+{
+    g_autofree char *key = round_reading_key(reading);
+    Case *c = g_hash_table_lookup(point->cases, key);
+
+    if (c)
+        return c;
+    c = add_case(ledger, point, reading);
+    /* Otherwise names that differ in every round would keep a run going for ever. */
+    if (point->listed) {
+        g_autoptr(json_t) late =
+            failure_new(VERDICT_FAILED, side_name(side), NULL,
+                        "the %s side did not report this case in its first round", side_name(side));
+        case_fail(c, late);
+    }
     return c;
 }
 
@@ -197,25 +243,36 @@ static json_t *index_readings(Ledger *ledger, Point *point, const json_t *visit,
     json_t *whole = NULL;
 
     json_each (reading, round_readings(visit, side)) {
-        if (!json_text(reading, "name")) {
+        if (!json_text(reading, "name"))
             whole = json_object_get(reading, "failure");
-            continue;
-        }
-        g_autofree char *key = round_reading_key(reading);
-        Case *c = g_hash_table_lookup(point->cases, key);
-        if (!c) {
-            c = add_case(ledger, point, reading);
-            /* Otherwise names that differ in every round would keep a run going for ever. */
-            if (point->listed) {
-                g_autoptr(json_t) late = failure_new(
-                    VERDICT_FAILED, side_name(side), NULL,
-                    "the %s side did not report this case in its first round", side_name(side));
-                case_fail(c, late);
-            }
-        }
-        g_hash_table_insert(by_case, c, reading);
+        else if (!json_flag(reading, "secondary"))
+            g_hash_table_insert(by_case, case_of_reading(ledger, point, reading, side), reading);
+    }
+    json_each (reading, round_readings(visit, side)) {
+        if (json_text(reading, "name") && json_flag(reading, "secondary") &&
+            takes_secondary_metrics(ledger, point))
+            g_hash_table_insert(by_case, case_of_reading(ledger, point, reading, side), reading);
     }
     return whole;
+}
+
+/* Observes a case and its secondary metrics. A failure ends all of those that are open. */
+static void observe_metrics(Case *first, GHashTable *const by_case[SIDES], const json_t *round,
+                            bool partial)
+{
+    json_t *failure = NULL;
+
+    for (Case *c = first; c; c = c->next_metric) {
+        const json_t *readings[SIDES] = {g_hash_table_lookup(by_case[LEGACY], c),
+                                         g_hash_table_lookup(by_case[CANDIDATE], c)};
+        if (failure)
+            case_fail(c, failure);
+        else if (!partial || readings[LEGACY] || readings[CANDIDATE])
+            case_observe(c, readings, round_first(round), json_flag(round, "discarded"));
+        failure = failure ? failure : c->failure;
+        for (Side side = LEGACY; side <= CANDIDATE && !failure; side++)
+            failure = json_object_get(readings[side], "failure");
+    }
 }
 
 static void fail_point(Ledger *ledger, Point *point, json_t *failure)
@@ -260,10 +317,8 @@ static void add_visit(Ledger *ledger, const json_t *round, const json_t *visit)
     }
     g_hash_table_iter_init(&iter, point->cases);
     while (g_hash_table_iter_next(&iter, NULL, &c)) {
-        const json_t *readings[SIDES] = {g_hash_table_lookup(legacy, c),
-                                         g_hash_table_lookup(candidate, c)};
-        if (!partial || readings[LEGACY] || readings[CANDIDATE])
-            case_observe(c, readings, round_first(round), json_flag(round, "discarded"));
+        if (!((Case *)c)->secondary)
+            observe_metrics(c, (GHashTable *[]){legacy, candidate}, round, partial);
     }
     /* Each partial visit fails a case, so more of them than cases means that the names change. */
     point->partial_visits += partial;
@@ -271,16 +326,28 @@ static void add_visit(Ledger *ledger, const json_t *round, const json_t *visit)
         !partial || point->partial_visits >= json_integer_or(visit, "listed", G_MAXINT64);
 }
 
+/* How many cases share an allowance of false alarms with this one. Points that the search has not
+ * chosen yet get their share in advance. */
+static double family_of(const Ledger *ledger, const Case *c)
+{
+    double cases = c->secondary ? ledger->secondary_cases * SECONDARY_STRICTNESS
+                                : ledger->cases->len - ledger->secondary_cases;
+
+    return fmax(cases, cases / MAX(ledger->visited_points, 1) * ledger->planned_points) *
+           ledger->shares;
+}
+
 Rule ledger_rule(const Ledger *ledger, const Case *c)
 {
     bool biased = ledger->bias_s > 0 && g_str_equal(c->unit, "s") && c->observations->len > 0;
 
-    return (Rule){.threshold = job_threshold(ledger->job, c->name),
+    return (Rule){.threshold = case_threshold(c, ledger->job),
                   .tick = c->tick,
                   .bias = biased ? fmin(ledger->bias_s / case_median(c, LEGACY), RULE_MAX_BIAS) : 0,
+                  .layout = c->layout_bias > 0 ? c->layout_bias / case_median(c, LEGACY) : 0,
                   .min_rounds = ledger->job->min_rounds,
                   .max_rounds = ledger->job->max_rounds,
-                  .family = ledger->family};
+                  .family = family_of(ledger, c)};
 }
 
 /* A sweep only ranks, and a calibration is judged once, at its end. */
@@ -304,9 +371,6 @@ void ledger_add_round(Ledger *ledger, const json_t *round)
     ledger->bias_s = fmax(ledger->bias_s, json_number_or(round, "bias_s", 0));
     ledger->ran_out |= json_flag(round, "out_of_time");
 
-    /* Points that the search has not chosen yet get their share of the error in advance. */
-    double per_point = (double)ledger->cases->len / MAX(ledger->visited_points, 1);
-    ledger->family = fmax(ledger->cases->len, per_point * ledger->planned_points) * ledger->shares;
     for (guint i = 0; i < ledger->cases->len; i++) {
         Case *c = ledger->cases->pdata[i];
         if (c->decision.settled)
@@ -314,6 +378,8 @@ void ledger_add_round(Ledger *ledger, const json_t *round)
         Rule rule = rule_for_stage(ledger, c);
         c->decision = rule_judge(&rule, (const Observation *)c->observations->data,
                                  (int)c->observations->len);
+        if (rule_needs_confirming(&rule, c->decision, (int)c->observations->len))
+            case_start_confirming(c);
         c->decision.settled |= ledger->ran_out;
     }
     if (ledger->comparison->stage == STAGE_SWEEP)
@@ -380,12 +446,34 @@ GArray *ledger_open_points(const Ledger *ledger)
 
 bool ledger_wants(const Ledger *ledger, json_t *axes, const char *name)
 {
-    const Point *point = find_point(ledger, axes);
-    g_autoptr(json_t) reading = json_pack("{ss}", "name", name);
-    g_autofree char *key = round_reading_key(reading);
-    const Case *c = point ? g_hash_table_lookup(point->cases, key) : NULL;
+    const Case *c = find_case(find_point(ledger, axes), name, "time");
 
-    return c ? !c->decision.settled : shard_has_case(ledger->job, axes, name);
+    if (!c)
+        return shard_has_case(ledger->job, axes, name);
+    while (c && c->decision.settled)
+        c = c->next_metric;
+    return c != NULL;
+}
+
+bool ledger_wants_metric(const Ledger *ledger, json_t *axes, const char *name, const char *metric)
+{
+    const Point *point = find_point(ledger, axes);
+    const Case *c = find_case(point, name, metric);
+
+    if (c)
+        return !c->decision.settled;
+    return ledger_wants(ledger, axes, name) &&
+           (!point || g_str_equal(metric, "time") || takes_secondary_metrics(ledger, point));
+}
+
+bool ledger_needs_new_processes(const Ledger *ledger)
+{
+    for (guint i = 0; i < ledger->cases->len; i++) {
+        const Case *c = ledger->cases->pdata[i];
+        if (c->confirming && !c->decision.settled)
+            return true;
+    }
+    return false;
 }
 
 guint ledger_abandon(Ledger *ledger, json_t *failure)
@@ -411,11 +499,27 @@ static int by_point(const void *a, const void *b)
     return (x > y) - (x < y);
 }
 
+/* What befalls all of a case's metrics is said once. */
+static void add_metrics(GPtrArray *cases, Case *first)
+{
+    bool said = false;
+
+    for (Case *c = first; c; c = c->next_metric) {
+        if (!said || !(c->failure || case_is_one_sided(c)))
+            g_ptr_array_add(cases, c);
+        said |= c->failure || (c == first && case_is_one_sided(c));
+    }
+}
+
 GPtrArray *ledger_cases_in_order(const Ledger *ledger)
 {
     GPtrArray *cases = g_ptr_array_new();
 
-    g_ptr_array_extend(cases, ledger->cases, NULL, NULL);
+    for (guint i = 0; i < ledger->cases->len; i++) {
+        Case *c = ledger->cases->pdata[i];
+        if (!c->secondary)
+            add_metrics(cases, c);
+    }
     g_ptr_array_sort(cases, by_point);
     return cases;
 }
@@ -450,6 +554,10 @@ bool ledger_counts(const Job *job, const Comparison *comparison, const Case *c, 
 {
     const Crossover *crossover = &job->crossover;
 
+    /* A variant may trade memory or launches for time on purpose. */
+    if (c->secondary && !comparison_is_of_commits(comparison) && !verdict_is_failure(verdict) &&
+        !job_names_metric(job, c->name, c->metric))
+        return false;
     if (verdict == VERDICT_REGRESSION && comparison->stage == STAGE_CONFIRM)
         return job->has_variants;
     if (verdict == VERDICT_REGRESSION && c->exploratory)

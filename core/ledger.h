@@ -33,8 +33,12 @@ void ledger_refine_search(Ledger *ledger);
 GArray *ledger_open_points(const Ledger *ledger);
 bool ledger_point_is_open(const Ledger *ledger, json_t *point);
 
-/* Whether the benchmark `name` needs measuring at `point`. */
+/* Whether a worker's case `name` needs measuring at `point`, in any metric; and in that one. */
 bool ledger_wants(const Ledger *ledger, json_t *point, const char *name);
+bool ledger_wants_metric(const Ledger *ledger, json_t *point, const char *name, const char *metric);
+
+/* Whether an open case takes only readings that have no "layout_bias". */
+bool ledger_needs_new_processes(const Ledger *ledger);
 
 /* Fails every case that is still open, and returns how many there were. */
 guint ledger_abandon(Ledger *ledger, json_t *failure);
@@ -43,7 +47,8 @@ guint ledger_abandon(Ledger *ledger, json_t *failure);
 const GPtrArray *ledger_cases(const Ledger *ledger);
 const GPtrArray *ledger_search_cases(const Ledger *ledger);
 
-/* A new array of all of them, in the order of the job's points, which rounds shuffle. */
+/* A new array of those to report, in the order of the job's points, which rounds shuffle. A
+ * secondary metric follows its time, and is left out if it only shares that one's failure. */
 GPtrArray *ledger_cases_in_order(const Ledger *ledger);
 
 /* Whether every point has been measured and every case is settled. */

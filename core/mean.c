@@ -12,7 +12,8 @@ static const char *const scope_keys[] = {"comparison", "target", "device", "metr
 /* A search samples where the sides are close, so a mean of its points would say nothing. */
 bool mean_includes(const json_t *row)
 {
-    return !verdict_is_failure(verdict_of(row)) && !json_flag(row, "search");
+    return !verdict_is_failure(verdict_of(row)) && !json_flag(row, "search") &&
+           !json_flag(row, "secondary");
 }
 
 /* Cases share their processes, and so their errors. Averaging the bounds takes those to be wholly

@@ -1,5 +1,7 @@
 #include "core/report.h"
 
+#include <math.h>
+
 #include "core/advice.h"
 #include "core/boundary.h"
 #include "core/frozen.h"
@@ -109,7 +111,7 @@ static bool is_suspected(const Scope *scope, const Case *c)
         return false;
     Rule rule = ledger_rule(scope->ledger, c);
     Verdict lead = rule_lead(&rule, c->decision);
-    if (frozen_applies(scope->job, scope->comparison, scope->hardware))
+    if (!c->secondary && frozen_applies(scope->job, scope->comparison, scope->hardware))
         return lead != VERDICT_INCONCLUSIVE;
     return lead == VERDICT_REGRESSION &&
            ledger_counts(scope->job, scope->comparison, c, VERDICT_REGRESSION);
@@ -141,15 +143,23 @@ static void add_case(json_t *report, const Scope *scope, const Case *c)
     for (Side side = LEGACY; side <= CANDIDATE; side++)
         json_put_number(row, side_name(side), case_median(c, side));
     json_put_text(row, "unit", c->unit);
+    json_put_text(row, "better", c->higher_is_better ? "higher" : "lower");
     json_put_integer(row, "rounds", c->observations->len);
-    json_put_number(row, "threshold", job_threshold(scope->job, c->name));
+    json_put_number(row, "threshold", case_threshold(c, scope->job));
     json_put_number(row, "noise", c->decision.noise);
     if (scope->comparison->stage == STAGE_CALIBRATE && scope->ledger) {
         Rule rule = ledger_rule(scope->ledger, c);
         json_put_number(row, "resolves", rule_resolution(&rule, c->decision.noise));
     }
-    json_object_set_new(row, "search",
-                        json_boolean(c->exploratory && scope->comparison->stage == STAGE_SEARCH));
+    json_object_set_new(
+        row, "search",
+        json_boolean(c->exploratory && !c->secondary && scope->comparison->stage == STAGE_SEARCH));
+    if (c->secondary)
+        json_object_set_new(row, "secondary", json_true());
+    if (c->whole_command)
+        json_object_set_new(row, "whole_command", json_true());
+    if (!isnan(c->tolerance_used))
+        json_put_number(row, "tolerance_used", c->tolerance_used);
     bool suspected = is_suspected(scope, c);
     json_object_set_new(row, "counts",
                         json_boolean(suspected || ledger_counts(scope->job, scope->comparison, c,
@@ -160,8 +170,9 @@ static void add_case(json_t *report, const Scope *scope, const Case *c)
         json_object_set_new(row, "details",
                             json_pack("{sO? sO?}", "legacy", c->details[LEGACY], "candidate",
                                       c->details[CANDIDATE]));
-    add_roofline(row, scope, c);
-    if (frozen_applies(scope->job, scope->comparison, scope->hardware))
+    if (!c->secondary)
+        add_roofline(row, scope, c);
+    if (!c->secondary && frozen_applies(scope->job, scope->comparison, scope->hardware))
         frozen_judge(row, c, scope->hardware);
     json_object_update_missing(row, c->failure);
     json_array_append_new(json_object_get(report, "cases"), row);
@@ -207,7 +218,7 @@ static void add_comparison(json_t *report, const Scope *scope, const Ledger *pre
         const Case *c = cases->pdata[i];
         if (stage != STAGE_SWEEP || c->failure)
             add_case(report, scope, c);
-        else if (c->decision.verdict == VERDICT_ADDED || c->decision.verdict == VERDICT_REMOVED)
+        else if (case_is_one_sided(c))
             warn(report, "The sweep left out cases that the baseline lacks, so its picks may be "
                          "wrong. A case's name must not depend on the tuned axis.");
     }
@@ -244,6 +255,7 @@ static void add_provenance(json_t *report, const Scope *scope, json_t *result, c
     json_object_set_new(summary, "datasheet",
                         roofline_datasheet(json_array_get(json_object_get(result, "devices"), 0)));
     json_object_del(summary, "traces");
+    json_object_del(summary, "notes");
     json_each (trace, json_object_get(result, "traces")) {
         json_t *copy = json_pack("{ss?}", "target", scope->target);
         json_object_update_missing(copy, trace);
@@ -262,6 +274,7 @@ static void add_task(json_t *report, const Run *run, const json_t *task)
 {
     json_t *result = json_object_get(task, "result"), *rounds = json_object_get(task, "rounds");
     g_autoptr(json_t) failure = json_incref(json_object_get(result, "failure"));
+    bool interrupted = json_flag(task, "interrupted");
     const char *target = json_text(task, "target");
     g_autoptr(Job) job = job_for_target(run->job, target);
     const json_t *device = json_array_get(json_object_get(result, "devices"), 0);
@@ -275,19 +288,25 @@ static void add_task(json_t *report, const Run *run, const json_t *task)
     bool failure_shown = false;
 
     shard_assign(job, shard_of(task));
+    if (interrupted) {
+        json_object_set_new(report, "interrupted", json_true());
+        /* That failure is how the runner says that it was stopped. */
+        if (json_text_is(failure, "cause", "farm"))
+            g_clear_pointer(&failure, json_decref);
+    }
 
     for (int i = 0; i < run->comparison_count; i++) {
         scope.comparison = &run->comparisons[i];
         Ledger *ledger = replay(&scope, run, rounds, previous);
 
-        if (!ledger_is_complete(ledger)) {
+        if (!ledger_is_complete(ledger) && (failure || !interrupted)) {
             if (!failure)
                 failure = failure_new(VERDICT_FAILED, "farm", NULL,
                                       "the task ended before all of its cases were measured");
             failure_shown |= ledger_abandon(ledger, failure) > 0;
         }
         scope.ledger = ledger;
-        add_comparison(report, &scope, previous, !failure);
+        add_comparison(report, &scope, previous, !failure && !interrupted);
         ledger_free(previous);
         previous = ledger;
     }
@@ -314,7 +333,9 @@ static VerdictSet verdicts_that_count(const json_t *report)
     VerdictSet present = 0;
 
     json_each (row, json_object_get(report, "cases")) {
-        if (json_flag(row, "counts"))
+        bool quiet = json_flag(row, "secondary") && (verdict_of(row) == VERDICT_INCONCLUSIVE ||
+                                                     verdict_of(row) == VERDICT_UNCHANGED);
+        if (json_flag(row, "counts") && !quiet)
             present |= VERDICT_BIT(verdict_of(row));
     }
     return present;
@@ -344,12 +365,13 @@ json_t *report_build(const char *id, const Run *run, const json_t *tasks)
     json_each (row, json_object_get(report, "cases")) {
         suspected |= json_flag(row, "suspected");
         /* A search's expected losses fail nothing, but the run is not "unchanged" either. */
-        bool expected_loss = verdict_of(row) == VERDICT_REGRESSION && !json_flag(row, "counts");
+        bool expected_loss = verdict_of(row) == VERDICT_REGRESSION && !json_flag(row, "counts") &&
+                             !json_flag(row, "secondary");
         if (expected_loss && !run_comparison(run, json_text(row, "comparison"))->context)
             present |= VERDICT_BIT(VERDICT_NO_REGRESSION);
     }
     Verdict verdict = verdict_of_run(present);
-    if (suspected && verdict >= VERDICT_IMPROVEMENT)
+    if ((suspected || json_flag(report, "interrupted")) && verdict >= VERDICT_IMPROVEMENT)
         verdict = VERDICT_INCONCLUSIVE;
     json_put_text(report, "verdict", verdict_name(verdict));
     g_autofree char *headline = headline_write(report);
@@ -380,7 +402,8 @@ ExitStatus report_exit_status(const json_t *report, VerdictSet fail_on)
         return EXIT_UNMEASURED;
     /* A calibration is asked how noisy the cases are, and "very" is an answer. */
     json_each (row, json_object_get(report, "cases")) {
-        if (verdict_of(report) == VERDICT_INCONCLUSIVE && json_number_or(row, "resolves", -1) >= 0)
+        if (verdict_of(report) == VERDICT_INCONCLUSIVE && !json_flag(report, "interrupted") &&
+            json_number_or(row, "resolves", -1) >= 0)
             return EXIT_PASS;
     }
     return verdict_exit_status(verdict_of(report), verdicts_that_count(report), fail_on);

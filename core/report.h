@@ -9,7 +9,8 @@ enum { REPORT_VERSION = 1 };
 
 /* `tasks` has, for each of the run's targets, {"target", "result", "rounds": [round]}; or
  * several of those in a row, with "shard" and "shards". A result
- * holds provenance, and a "failure" if the task did not get to its end. */
+ * holds provenance, and a "failure" if the task did not get to its end. The open cases of a task
+ * with "interrupted": true keep their intervals, where they would otherwise fail. */
 json_t *report_build(const char *id, const Run *run, const json_t *tasks);
 
 /* What can be said of a run that is not over. `tasks` has {"target", "state", "progress"}. */

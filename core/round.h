@@ -7,11 +7,15 @@
  *             "seconds": N}
  *   reading: {"name": TEXT, "metric": TEXT, "unit": TEXT, "better": "lower" | "higher",
  *             "slices": [NUMBER], and optionally "axes", "digest", "tick", "order", "details",
- *             "warning", and the "family" and "parameters" that make up its name}
+ *             "warning", "secondary", "floor", "layout_bias", "whole_command", and the
+ *             "family" and "parameters" that make up its name}
  *        or  {"name": TEXT, "failure": FAILURE}
  *        or  {"failure": FAILURE}, which stands for every case of the point.
  *
  * "bias_s" is how far the sides' times may differ only because they are separate builds.
+ * A "secondary" reading is a further metric of the case whose "time" has the same name. A
+ * difference below its "floor" counts as none. "layout_bias" is how far the sides may differ only
+ * because their processes have the memory layouts of an earlier round's. Both are in its unit.
  * Visits and readings are in the order measured. A visit is partial when a worker died before all
  * of the point's cases had had their turn; "listed" then says how many there were, as it does
  * where other shards have some of them. */

@@ -157,6 +157,18 @@ Verdict rule_lead(const Rule *rule, Decision decision)
     return decision.high * (1 + rule->threshold) < 1 ? VERDICT_IMPROVEMENT : VERDICT_INCONCLUSIVE;
 }
 
+bool rule_needs_confirming(const Rule *rule, Decision decision, int count)
+{
+    bool moved = decision.verdict == VERDICT_REGRESSION ||
+                 decision.verdict == VERDICT_IMPROVEMENT ||
+                 rule_lead(rule, decision) != VERDICT_INCONCLUSIVE;
+
+    /* New processes are dear, and until a case can be flagged its interval is still narrowing. */
+    return rule->layout > 0 && moved && count >= rule->min_rounds && count > rule->blind_rounds &&
+           is_look(rule, count) &&
+           rule_lead(&(Rule){.threshold = rule->layout}, decision) == VERDICT_INCONCLUSIVE;
+}
+
 double rule_resolution(const Rule *rule, double noise)
 {
     int rounds = rule->max_rounds, freedom = MAX(rounds - SIDES, 2);

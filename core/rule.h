@@ -20,6 +20,7 @@ typedef struct {
     double threshold; /* the smallest relative change that matters */
     double tick;      /* the timer's resolution, relative to the measured time; 0 if unknown */
     double bias;      /* how far builds of the same code may lie apart, relative to that time */
+    double layout;    /* and how far reused processes may */
     int min_rounds, max_rounds;
     int blind_rounds; /* nothing is decided until there are more rounds than this */
     double family;    /* how many cases share the run's allowance of false alarms */
@@ -50,6 +51,10 @@ int rule_next_look(const Rule *rule, int count);
 /* The change that the whole interval lies past the threshold in, or VERDICT_INCONCLUSIVE. This is
  * no verdict: it carries no promise. */
 Verdict rule_lead(const Rule *rule, Decision decision);
+
+/* Whether the decision after `count` rounds shows a change that memory layout alone could explain,
+ * so that it must be measured again in new processes. */
+bool rule_needs_confirming(const Rule *rule, Decision decision, int count);
 
 /* The smallest relative change that the rule's rounds would find nine times in ten at this noise,
  * if the threshold and the bias were out of the way. */

@@ -108,6 +108,11 @@ int run_shares(const Run *run)
     return (int)json_array_size(run->targets) * run->comparison_count;
 }
 
+bool comparison_is_of_commits(const Comparison *comparison)
+{
+    return comparison->revision[LEGACY] != comparison->revision[CANDIDATE];
+}
+
 json_t *comparison_point(const Comparison *comparison, const Job *job, Side side, json_t *point)
 {
     bool tuning = comparison->stage == STAGE_SWEEP || comparison->stage == STAGE_CONFIRM;

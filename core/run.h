@@ -60,5 +60,8 @@ const Comparison *run_comparison(const Run *run, const char *name);
 /* How many ways the run's allowance of false alarms is split: targets times comparisons. */
 int run_shares(const Run *run);
 
+/* Whether its sides are two revisions, rather than two variants or settings of one. */
+bool comparison_is_of_commits(const Comparison *comparison);
+
 /* The point as one side gets it: while tuning, the legacy side stays at the baseline. */
 json_t *comparison_point(const Comparison *comparison, const Job *job, Side side, json_t *point);

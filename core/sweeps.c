@@ -167,8 +167,10 @@ static GPtrArray *families_of(const json_t *report)
 {
     g_autoptr(GPtrArray) rows = g_ptr_array_new();
 
-    json_each (row, json_object_get(report, "cases"))
-        g_ptr_array_add(rows, row);
+    json_each (row, json_object_get(report, "cases")) {
+        if (!json_flag(row, "secondary"))
+            g_ptr_array_add(rows, row);
+    }
     return group_by(rows, family_key, NULL);
 }
 

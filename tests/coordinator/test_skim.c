@@ -5,11 +5,13 @@
 Test(skim, it_passes_a_usual_round_and_no_mutation_that_the_full_check_refuses)
 {
     static const char alphabet[] = "{}[]\",:\\-+.0019eEu tn\n\xc3";
-    g_autoptr(json_t) round = json_from("{'comparison': 'c', 'index': 10, 'first': 'legacy', "
-                                        "'visits': [{'point': {'n': 1}, 'legacy':"
-                                        " [{'name': 'a\\n', 'metric': 'm', 'unit': 's', 'slices': "
-                                        "[1e-9, 0.5, 1], 'axes': {'k': 'v'},"
-                                        " 'failur': [true, null, -1e99]}], 'candidate': []}]}");
+    g_autoptr(json_t) round =
+        json_from("{'comparison': 'c', 'index': 10, 'first': 'legacy', "
+                  "'visits': [{'point': {'n': 1}, 'legacy':"
+                  " [{'name': 'a\\n', 'metric': 'm', 'unit': 's', 'slices': "
+                  "[1e-9, 0.5, 1], 'axes': {'k': 'v'},"
+                  " 'failur': [true, null, -1e99]}], 'candidate': [{'name': 'a', 'metric': 'm',"
+                  " 'unit': 'bytes', 'slices': [0.0]}]}]}");
     g_autofree char *line = json_to_line(round);
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     int passed = 0;
