@@ -1,5 +1,7 @@
 /* `benchfarm compare` and `calibrate`: the agent's runner and the coordinator's verdicts, in one
  * process. */
+#include <stdio.h>
+
 #include "cli/commands.h"
 #include "cli/local.h"
 #include "cli/output.h"
@@ -27,7 +29,7 @@ static ExitStatus compare(Request *request, Local *local, const Output *output,
     g_autofree char *traces = save_dir ? g_build_filename(save_dir, "traces", NULL) : NULL;
 
     local->trace_dir = traces;
-    local->shows_notes = true;
+    local->shows_notes = local->keeps_interrupted = true;
     if (!local_run(local, request, stop, error))
         return EXIT_UNMEASURED;
 
@@ -73,6 +75,7 @@ static ExitStatus run_here(const Subcommand *self, int argc, char **argv, bool c
     const Stop *stop = stop_on_signals();
     ExitStatus status = parse_and_compare(self, argc, argv, calibrate, stop, error);
 
+    fflush(stdout); /* a signal would not */
     stop_reraise(stop);
     return status;
 }

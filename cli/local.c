@@ -79,13 +79,12 @@ static void run_tasks(Task task, const json_t *inventory)
     Collector *collector = task.context;
 
     json_each (target, task.run->targets) {
-        if (stop_requested(task.stop))
-            break;
         collector->target = task.target = json_string_value(target);
         collector->rounds = json_array();
-        json_t *result = run_task(task, inventory);
+        json_t *result = stop_requested(task.stop) ? json_object() : run_task(task, inventory);
+        bool interrupted = stop_requested(task.stop);
         /* After the last task, the report says it all. */
-        if (collector->local->shows_notes &&
+        if (collector->local->shows_notes && !interrupted &&
             target_index + 1 < json_array_size(task.run->targets)) {
             json_each (note, json_object_get(result, "notes"))
                 progress_note_once(task.target, json_string_value(note));
@@ -93,8 +92,9 @@ static void run_tasks(Task task, const json_t *inventory)
         if (json_text_is(json_object_get(result, "failure"), "message", TRIAL_IS_OVER))
             json_object_del(result, "failure");
         json_array_append_new(collector->local->tasks,
-                              json_pack("{sO so so}", "target", target, "result", result, "rounds",
-                                        collector->rounds));
+                              json_pack("{sO so so so*}", "target", target, "result", result,
+                                        "rounds", collector->rounds, "interrupted",
+                                        interrupted ? json_true() : NULL));
     }
 }
 
@@ -146,5 +146,5 @@ bool local_run(Local *local, Request *request, const Stop *stop, GError **error)
                      .on_file = local->trace_dir ? on_file : NULL},
               inventory);
     progress_clear();
-    return stop_check(stop, error);
+    return local->keeps_interrupted || stop_check(stop, error);
 }

@@ -6,11 +6,12 @@
 #include "system/stop.h"
 
 typedef struct {
-    char *cache;           /* as typed */
-    const char *trace_dir; /* where to keep traces; NULL takes none */
-    bool trial;            /* each task stops after its first round */
-    bool shows_notes;      /* prints failures and findings as they come */
-    json_t *inventory;     /* borrowed; NULL for all of this machine's devices */
+    char *cache;            /* as typed */
+    const char *trace_dir;  /* where to keep traces; NULL takes none */
+    bool trial;             /* each task stops after its first round */
+    bool shows_notes;       /* prints failures and findings as they come */
+    bool keeps_interrupted; /* a stop is no error, and marks the tasks that it cut short */
+    json_t *inventory;      /* borrowed; NULL for all of this machine's devices */
 
     /* Set by local_run(). */
     Run *run;

@@ -130,13 +130,15 @@ static json_t *run_job(const Selftest *test, json_t *job, bool one_round, GError
 static void list_cases(json_t *check, const json_t *report)
 {
     json_each (row, json_object_get(report, "cases")) {
+        if (json_flag(row, "secondary"))
+            continue;
         const json_t *details = json_object_get(json_object_get(row, "details"), "candidate");
         g_autofree char *label = label_case(row);
         json_t *entry =
             json_pack("{ss ss*}", "name", label, "config", json_text(details, "config"));
 
-        for (const char *const *key =
-                 (const char *[]){"legacy", "candidate", "ratio", "low", "high", "noise", NULL};
+        for (const char *const *key = (const char *[]){"legacy", "candidate", "unit", "ratio",
+                                                       "low", "high", "noise", NULL};
              *key; key++)
             json_object_set(entry, *key, json_object_get(row, *key));
         json_array_append_new(json_member(check, "cases", json_array), entry);
@@ -217,11 +219,14 @@ bool selftest_noise(Selftest *test, json_t *check, GError **error)
         return true;
     list_cases(check, report);
     json_each (row, json_object_get(report, "cases")) {
+        g_autofree char *label = label_case(row);
         g_autofree char *change = unit_format_change(json_number_or(row, "ratio", NAN));
 
         if (verdict_of(row) == VERDICT_REGRESSION || verdict_of(row) == VERDICT_IMPROVEMENT)
-            return selftest_conclude(check, CHECK_FAILED, "%s differs from itself by %s",
-                                     json_text(row, "name"), change);
+            return selftest_conclude(check, CHECK_FAILED, "%s differs from itself by %s", label,
+                                     change);
+        if (json_flag(row, "secondary"))
+            continue;
         unchanged += verdict_of(row) == VERDICT_UNCHANGED;
         noise = fmax(noise, json_number_or(row, "noise", 0));
     }

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "core/figures.h"
 #include "core/label.h"
 #include "core/roofline.h"
 #include "core/unit.h"
@@ -90,12 +91,12 @@ static void render_cases(Document *document, const json_t *check)
                                               noise ? "95% interval" : "candidate's config", NULL});
     for (size_t i = 0; i < MIN(json_array_size(cases), MAX_CASES); i++) {
         const json_t *row = json_array_get(cases, i);
-        g_autofree char *legacy = unit_format(json_number_or(row, "legacy", NAN), "s");
-        g_autofree char *candidate = unit_format(json_number_or(row, "candidate", NAN), "s");
+        g_auto(Figures) figures = figures_format(row);
         g_autofree char *interval = label_interval(row);
 
         document_cells(document,
-                       (const char *[]){json_text(row, "name"), legacy, candidate,
+                       (const char *[]){json_text(row, "name"), figures.text[LEGACY],
+                                        figures.text[CANDIDATE],
                                         noise ? interval : json_text_or(row, "config", ""), NULL});
     }
     document_end_table(document);

@@ -15,9 +15,27 @@ char *label_case(const json_t *row)
     axes_drop_shared(axes, json_object_get(row, "parameters"));
     g_autofree char *label = axes_case_label(name, axes);
     if (g_str_equal(metric, "time") || g_str_equal(metric, "value") ||
-        g_str_has_suffix(json_text_or(row, "family", name), metric))
+        (!json_flag(row, "secondary") &&
+         g_str_has_suffix(json_text_or(row, "family", name), metric)))
         return g_steal_pointer(&label);
-    return g_strdup_printf("%s (%s)", label, metric);
+    return g_strdup_printf("%s (%s)", label, label_metric(row));
+}
+
+const char *label_metric(const json_t *row)
+{
+    if (json_flag(row, "secondary") && json_text_is(row, "metric", "call_time"))
+        return "call time";
+    if (json_flag(row, "secondary") && json_text_is(row, "metric", "memory"))
+        return "peak memory";
+    return json_text_or(row, "metric", "time");
+}
+
+char *label_tolerance(const json_t *row)
+{
+    double percent = 100 * json_number_or(row, "tolerance_used", NAN);
+
+    return isnan(percent) ? g_strdup("-")
+                          : g_strdup_printf("%.*g%%", percent < 99 ? 2 : 4, percent);
 }
 
 char *label_place(const json_t *row)

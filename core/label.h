@@ -7,6 +7,12 @@
  * "fixed" in place of "axes". */
 char *label_case(const json_t *row);
 
+/* Its metric; a worker's secondary ones by their plain names, "call time" and "peak memory". */
+const char *label_metric(const json_t *row);
+
+/* The share of the tolerance that it used: "37%", "0.4%", or "-". */
+char *label_tolerance(const json_t *row);
+
 /* "NVIDIA H100 (h100)". */
 char *label_place(const json_t *row);
 

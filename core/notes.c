@@ -33,11 +33,12 @@ static json_t *sketch_row(const Ledger *ledger, const Case *c, const json_t *dev
         json_pack("{ss sO ss sb}", "name", c->name, "axes", c->axes, "verdict",
                   verdict_name(verdict), "counts", ledger_counts(job, comparison, c, verdict));
 
-    /* A case that fails or is removed takes all its metrics with it, and gets one note. */
-    if (verdict == VERDICT_REGRESSION || verdict == VERDICT_IMPROVEMENT)
-        json_put_text(row, "metric", c->metric);
+    /* A case that fails or is removed takes its secondary metrics with it, and gets one note. */
+    if (!c->secondary || verdict == VERDICT_REGRESSION || verdict == VERDICT_IMPROVEMENT)
+        json_object_update_new(
+            row, json_pack("{ss sb}", "metric", c->metric, "secondary", c->secondary));
     case_put_ratio(c, row);
-    if (frozen_applies(job, comparison, device))
+    if (!c->secondary && frozen_applies(job, comparison, device))
         frozen_judge(row, c, device);
     json_object_update_missing(row, c->failure);
     return row;

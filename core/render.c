@@ -2,15 +2,17 @@
 
 #include <math.h>
 
+#include "core/figures.h"
 #include "core/group.h"
-#include "core/headline.h"
 #include "core/label.h"
 #include "core/mean.h"
+#include "core/remarks.h"
 #include "core/render_provenance.h"
 #include "core/render_roofline.h"
 #include "core/render_search.h"
 #include "core/render_tuning.h"
 #include "core/report.h"
+#include "core/rows.h"
 #include "core/text.h"
 #include "core/unit.h"
 
@@ -91,6 +93,7 @@ static char *table_title(const void *row, const void *report)
         {"commits:legacy", "The legacy variant across the two commits",
          "The legacy variant against itself"},
         {"variants", "Candidate variant against legacy variant", ""},
+        {"tuned", "The best values against the baseline", ""},
     };
     g_autofree char *place = label_place(row);
     const char *title = json_text_or(row, "comparison", "");
@@ -105,23 +108,24 @@ static char *table_title(const void *row, const void *report)
     return g_strdup_printf("%s, on %s", title, place);
 }
 
-static void render_row(Document *document, const json_t *row)
+static void render_row(Document *document, const json_t *row, bool with_tolerance)
 {
-    const char *unit = json_text_or(row, "unit", "");
     g_autofree char *label = label_case(row);
-    g_autofree char *legacy = unit_format(json_number_or(row, "legacy", NAN), unit);
-    g_autofree char *candidate = unit_format(json_number_or(row, "candidate", NAN), unit);
+    g_autofree char *verdict = rows_verdict(row);
+    g_auto(Figures) figures = figures_format(row);
     g_autofree char *change = unit_format_change(json_number_or(row, "ratio", NAN));
     g_autofree char *interval = label_interval(row);
+    g_autofree char *tolerance = with_tolerance ? label_tolerance(row) : NULL;
 
-    document_cells(document, (const char *[]){label, json_text_or(row, "verdict", ""), change,
-                                              interval, legacy, candidate, NULL});
+    document_cells(document, (const char *[]){label, verdict, change, interval,
+                                              figures.text[LEGACY], figures.text[CANDIDATE], NULL});
     const json_t *samples = json_object_get(row, "samples");
     if (samples)
         document_cell(document, "%.0f, %.0f", json_number_or(samples, "legacy", 0),
                       json_number_or(samples, "candidate", 0));
     else
         document_cell(document, "%d", (int)json_integer_or(row, "rounds", 0));
+    document_cells(document, (const char *[]){tolerance, NULL});
 }
 
 static int coarsest_first(const void *a, const void *b)
@@ -157,17 +161,22 @@ static void render_table(Document *document, const GPtrArray *rows)
 {
     int left_out[VERDICTS] = {0};
     guint unchanged = 0;
+    bool with_tolerance = false, has_rates = false;
 
-    document_begin_table(document, "llrrrrr");
-    document_cells(
-        document,
-        (const char *[]){"case", "verdict", "cost", "95% interval", "legacy", "candidate",
-                         json_object_get(rows->pdata[0], "samples") ? "samples" : "rounds", NULL});
+    for (guint i = 0; i < rows->len; i++) {
+        with_tolerance |= json_is_number(json_object_get(rows->pdata[i], "tolerance_used"));
+        has_rates |= figures_higher_is_better(rows->pdata[i]);
+    }
+    document_begin_table(document, with_tolerance ? "llrrrrrr" : "llrrrrr");
+    document_cells(document, (const char *[]){
+                                 "case", "verdict", "cost", "95% interval", "legacy", "candidate",
+                                 json_object_get(rows->pdata[0], "samples") ? "samples" : "rounds",
+                                 with_tolerance ? "tolerance used" : NULL, NULL});
     for (guint i = 0; i < rows->len; i++) {
         Verdict verdict = verdict_of(rows->pdata[i]);
         unchanged += verdict == VERDICT_UNCHANGED;
         if (i < MAX_ROWS && (verdict != VERDICT_UNCHANGED || unchanged <= MAX_QUIET_ROWS))
-            render_row(document, rows->pdata[i]);
+            render_row(document, rows->pdata[i], with_tolerance);
         else
             left_out[verdict]++;
     }
@@ -181,6 +190,8 @@ static void render_table(Document *document, const GPtrArray *rows)
     }
     if (rest->len)
         document_paragraph(document, "The JSON report has the rest: %s.", rest->str);
+    if (has_rates)
+        document_paragraph(document, REMARK_ON_RATES);
 }
 
 static void render_means(Document *document, const json_t *report, const char *title)
@@ -193,23 +204,30 @@ static void render_means(Document *document, const json_t *report, const char *t
     }
 }
 
+/* Searches and tunings have tables of their own, which have only what they rank by. */
+static bool belongs_in_table(const json_t *row)
+{
+    if (json_flag(row, "secondary") || rows_blocks(row))
+        return !rows_is_quiet(row);
+    if (json_text_is(row, "comparison", "tuned"))
+        return false;
+    return !json_flag(row, "search") || json_flag(row, "suspected") ||
+           (verdict_of(row) == VERDICT_REGRESSION && json_flag(row, "counts"));
+}
+
 static void render_cases(Document *document, const json_t *report)
 {
     g_autoptr(GPtrArray) failures = g_ptr_array_new();
     g_autoptr(GPtrArray) measured = g_ptr_array_new();
 
     json_each (row, json_object_get(report, "cases")) {
-        Verdict verdict = verdict_of(row);
-        if (verdict_is_failure(verdict))
+        if (verdict_is_failure(verdict_of(row)))
             g_ptr_array_add(failures, row);
-        else if (json_text_is(row, "comparison", "tuned"))
-            continue;
-        else if (!json_flag(row, "search") || json_flag(row, "suspected") ||
-                 (verdict == VERDICT_REGRESSION && json_flag(row, "counts")))
+        else if (belongs_in_table(row))
             g_ptr_array_add(measured, row);
     }
-    g_ptr_array_sort(failures, headline_compare_cases);
-    g_ptr_array_sort(measured, headline_compare_cases);
+    g_ptr_array_sort(failures, rows_compare);
+    g_ptr_array_sort(measured, rows_compare);
 
     render_failures(document, failures);
     render_breaches(document, measured);
@@ -267,11 +285,17 @@ static void render_progress(Document *document, const json_t *report)
                                                   json_text_or(task, "state", ""),
                                                   json_text_or(task, "progress", ""), NULL});
     document_end_table(document);
+    json_each (task, json_object_get(report, "tasks")) {
+        json_each (note, json_object_get(task, "notes"))
+            document_paragraph(document, "[%s] %s", json_text_or(task, "target", "any"),
+                               json_is_string(note) ? json_string_value(note) : "");
+    }
 }
 
 char *render_report(const json_t *report, Format format)
 {
     Document *document = document_new(format);
+    g_autoptr(json_t) remarks = remarks_on(report);
 
     document_title(document, json_text_or(report, "verdict", json_text_or(report, "state", "")),
                    json_text_or(report, "headline", ""));
@@ -279,6 +303,8 @@ char *render_report(const json_t *report, Format format)
         if (json_is_string(warning))
             document_paragraph(document, "Warning: %s", json_string_value(warning));
     }
+    json_each (remark, remarks)
+        document_paragraph(document, "%s", json_string_value(remark));
     if (report_is_done(report)) {
         render_cases(document, report);
         render_search(document, report);

@@ -2,14 +2,15 @@
 
 #include <math.h>
 
+#include "core/figures.h"
 #include "core/label.h"
 #include "core/roofline.h"
 #include "core/side.h"
 #include "core/unit.h"
 
-enum { MAX_ROWS = 16 };
+enum { MAX_ROWS = 16, RATE_DIGITS = 3 };
 
-static void rate_cell(Document *document, double per_s, const char *unit)
+static void rate_cell(Document *document, double per_s, int digits, const char *unit)
 {
     static const char *const prefixes[] = {"", "k", "M", "G", "T", "P"};
     size_t prefix = 0;
@@ -19,7 +20,7 @@ static void rate_cell(Document *document, double per_s, const char *unit)
     if (isnan(per_s))
         document_cell(document, "-");
     else
-        document_cell(document, "%.3g %s%s", per_s, prefixes[prefix], unit);
+        document_cell(document, "%.*g %s%s", digits, per_s, prefixes[prefix], unit);
 }
 
 static void share_cell(Document *document, double fraction)
@@ -37,10 +38,11 @@ static void render_peak(Document *document, const json_t *peaks, const json_t *d
 
     if (isnan(measured))
         return;
+    int digits = figures_digits(measured, stated, RATE_DIGITS);
     document_cell(document, "%s", resource);
-    rate_cell(document, measured, unit);
+    rate_cell(document, measured, digits, unit);
     if (datasheet) {
-        rate_cell(document, stated, unit);
+        rate_cell(document, stated, digits, unit);
         share_cell(document, measured / stated);
     }
 }
@@ -63,6 +65,16 @@ void render_peaks(Document *document, const json_t *peaks, const json_t *datashe
     document_end_table(document);
 }
 
+static void side_rate_cell(Document *document, const json_t *row, Side side, const char *key,
+                           const char *unit)
+{
+    double rates[SIDES] = {figures_roofline(row, LEGACY, key),
+                           figures_roofline(row, CANDIDATE, key)};
+
+    rate_cell(document, rates[side], figures_digits(rates[LEGACY], rates[CANDIDATE], RATE_DIGITS),
+              unit);
+}
+
 static void render_row(Document *document, const json_t *row)
 {
     g_autofree char *label = label_case(row);
@@ -73,10 +85,10 @@ static void render_row(Document *document, const json_t *row)
         if (!json_is_object(place))
             continue;
         document_cells(document, (const char *[]){named ? "" : label, side_name(side), NULL});
-        rate_cell(document, json_number_or(place, "bytes_per_s", NAN), "B/s");
-        rate_cell(document, json_number_or(place, "operations_per_s", NAN), "op/s");
+        side_rate_cell(document, row, side, "bytes_per_s", "B/s");
+        side_rate_cell(document, row, side, "operations_per_s", "op/s");
         document_cell(document, "%s", json_text_or(place, "bound", "-"));
-        share_cell(document, json_number_or(place, "fraction", NAN));
+        share_cell(document, figures_roofline(row, side, "fraction"));
         named = true;
     }
 }

@@ -134,20 +134,52 @@ double unit_factor(const char *from, const char *to)
     return units[0].higher_is_better && units[1].higher_is_better ? by_prefix(from, to) : NAN;
 }
 
+Amount unit_scale(double value, const char *unit)
+{
+    static const char *const sizes[] = {"B", "KiB", "MiB", "GiB", "TiB"};
+    size_t i = 0;
+
+    if (g_strcmp0(unit, "s") == 0) {
+        while (i + 1 < G_N_ELEMENTS(times) && value != 0 && fabs(value) < times[i].seconds)
+            i++;
+        return (Amount){value / times[i].seconds, times[i].names[0], times[i].seconds};
+    }
+    if (g_strcmp0(unit, "bytes") == 0) {
+        double size = 1;
+        for (; i + 1 < G_N_ELEMENTS(sizes) && fabs(value) >= 1024 * size; i++)
+            size *= 1024;
+        return (Amount){value / size, sizes[i], size};
+    }
+    return (Amount){value, unit ? unit : "", 1};
+}
+
+/* 0 for a number that is written as a fraction, or with an exponent. */
+static int whole_digits(double value)
+{
+    return fabs(value) >= 1 && fabs(value) < 1e9 ? (int)log10(fabs(value)) + 1 : 0;
+}
+
+int unit_digits(Amount amount)
+{
+    return MAX(whole_digits(amount.value), 4);
+}
+
+char *unit_write(Amount amount, int digits)
+{
+    int whole = whole_digits(amount.value);
+
+    if (!isfinite(amount.value))
+        return g_strdup("-");
+    if (whole == 0)
+        return g_strchomp(g_strdup_printf("%.*g %s", digits, amount.value, amount.unit));
+    return g_strchomp(
+        g_strdup_printf("%.*f %s", MAX(digits - whole, 0), amount.value, amount.unit));
+}
+
 char *unit_format(double value, const char *unit)
 {
-    if (!isfinite(value))
-        return g_strdup("-");
-    if (g_strcmp0(unit, "s") == 0) {
-        size_t i = 0;
-        while (i + 1 < G_N_ELEMENTS(times) && value < times[i].seconds)
-            i++;
-        value /= times[i].seconds;
-        unit = times[i].names[0];
-    }
-    if (value < 1 || value >= 1e9)
-        return g_strchomp(g_strdup_printf("%.4g %s", value, unit));
-    return g_strchomp(g_strdup_printf("%.*f %s", MAX(3 - (int)log10(value), 0), value, unit));
+    Amount amount = unit_scale(value, unit);
+    return unit_write(amount, unit_digits(amount));
 }
 
 char *unit_format_change(double ratio)

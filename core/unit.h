@@ -18,8 +18,19 @@ bool unit_parse(const char *name, Unit *unit);
  * NULL stands for an unstated unit. */
 double unit_factor(const char *from, const char *to);
 
-/* "12.3 us", "4.56 GB/s", or "-" for NAN. */
+/* "12.30 us", "4.560 GB/s", "64.00 MiB", or "-" for NAN. */
 char *unit_format(double value, const char *unit);
+
+/* Its steps. Times and bytes are scaled to a unit that suits them. */
+typedef struct {
+    double value;
+    const char *unit;
+    double size; /* of that unit, in the one given */
+} Amount;
+
+Amount unit_scale(double value, const char *unit);
+int unit_digits(Amount amount); /* the significant digits that unit_format() gives it */
+char *unit_write(Amount amount, int digits);
 
 /* A ratio as "+12.3%", or "-" for NAN. */
 char *unit_format_change(double ratio);

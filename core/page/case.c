@@ -3,11 +3,13 @@
 #include <string.h>
 
 #include "core/axes.h"
+#include "core/figures.h"
 #include "core/label.h"
 #include "core/page/chart.h"
 #include "core/page/frame.h"
 #include "core/page/run_view.h"
 #include "core/round.h"
+#include "core/rows.h"
 #include "core/rule.h"
 #include "core/telemetry.h"
 #include "core/unit.h"
@@ -266,12 +268,8 @@ static void put_measurements(Page *page, const json_t *row, const json_t *rounds
     g_autoptr(GArray) turns = g_array_new(false, false, sizeof(Turn));
     g_autoptr(GArray) legacy = g_array_new(false, false, sizeof(Spot));
     g_autoptr(GArray) candidate = g_array_new(false, false, sizeof(Spot));
-    Record record = {page,
-                     row,
-                     json_text(row, "unit"),
-                     json_text_or(row, "metric", "time"),
-                     turns,
-                     {legacy, candidate}};
+    Record record = {
+        page, row, json_text(row, "unit"), label_metric(row), turns, {legacy, candidate}};
 
     json_each (round, rounds) {
         if (json_text_is(round, "comparison", json_text(row, "comparison")))
@@ -316,14 +314,15 @@ static void put_side(Page *page, const json_t *report, const json_t *row, Side s
     if (json_text(place, "bound"))
         part_fact(page, "roofline",
                   html_format(page, "%s of the peak, bound by %s",
-                              html_fraction(page, json_number_or(place, "fraction", NAN)),
+                              html_fraction(page, figures_roofline(row, side, "fraction")),
                               json_text(place, "bound")));
     html_put(page, "</dl>");
 }
 
 static void put_hero(Page *page, const json_t *report, const json_t *row, const char *history)
 {
-    const char *label = part_label(page, row), *unit = json_text(row, "unit");
+    const char *label = part_label(page, row);
+    PageFigures figures = html_figures(page, row);
     double ratio = json_number_or(row, "ratio", NAN);
 
     part_hero(page, json_text_or(row, "verdict", "failed"),
@@ -333,16 +332,21 @@ static void put_hero(Page *page, const json_t *report, const json_t *row, const 
                   ? label
                   : html_format(page, "%s is at %s (95%% interval %s).", label,
                                 html_change(page, ratio), html_keep(page, label_interval(row))));
-    html_put(page, "<p class=\"note\">%.300s.%s%s%s</p><dl class=\"brief figures\">",
+    html_put(page, "<p class=\"note\">%.300s.%s%s%s%s%s</p><dl class=\"brief figures\">",
              run_view_group_title(page, report, row),
              json_flag(row, "frozen") ? " Its tier is frozen." : "",
-             json_flag(row, "suspected") ? " Time ran out while it looked worse." : "",
+             json_flag(row, "suspected") ? " It looks worse, which was not confirmed." : "",
+             rows_blocks(row) ? " It keeps the run from passing." : "",
+             json_flag(row, "whole_command") ? " The whole command is timed." : "",
              json_flag(row, "counts") ? "" : " It does not count towards the run's verdict.");
-    part_fact(page, "Legacy", html_value(page, json_number_or(row, "legacy", NAN), unit));
-    part_fact(page, "Candidate", html_value(page, json_number_or(row, "candidate", NAN), unit));
+    part_fact(page, "Legacy", figures.legacy);
+    part_fact(page, "Candidate", figures.candidate);
+    part_fact(page, "Better", figures_higher_is_better(row) ? "higher" : NULL);
     part_fact(page, "Threshold", html_fraction(page, json_number_or(row, "threshold", NAN)));
     part_fact(page, "Noise a round", html_fraction(page, json_number_or(row, "noise", NAN)));
     part_fact(page, "Rounds", html_member(page, row, "rounds"));
+    if (json_is_number(json_object_get(row, "tolerance_used")))
+        part_fact(page, "Tolerance used", html_keep(page, label_tolerance(row)));
     part_fact(page, "Cause", json_text(row, "cause"));
     html_put(page, "</dl>");
     if (history)
@@ -351,6 +355,58 @@ static void put_hero(Page *page, const json_t *report, const json_t *row, const 
             "<p><a id=\"to-history\" class=\"button\" href=\"%s\">History of this case</a></p>",
             history);
     html_put(page, "</div>\n");
+}
+
+static bool is_same_case(const json_t *row, const json_t *other)
+{
+    static const char *const keys[] = {"name", "axes", "comparison", "target"};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
+        const json_t *own = json_object_get(row, keys[i]),
+                     *others = json_object_get(other, keys[i]);
+        if (own != others && !json_equal(own, others))
+            return false;
+    }
+    return true;
+}
+
+static void put_metric(Page *page, const char *run, const json_t *row, bool is_current)
+{
+    const char *key = html_keep(page, page_case_key(row));
+    PageFigures figures = html_figures(page, row);
+
+    html_put(page, "<tr><td>");
+    part_link(page, is_current ? NULL : part_case_path(page, run, key, ""),
+              html_clip(page, label_metric(row), LABEL_CHARS));
+    html_put(page, "</td><td>");
+    part_pill(page, json_text(row, "verdict"));
+    html_put(page,
+             "%s</td><td class=\"r\"><b>%s</b></td><td class=\"r\">%s</td><td class=\"r\">%s</td>"
+             "<td class=\"r\">%s</td><td class=\"r\">%s</td></tr>\n",
+             rows_blocks(row) ? ", blocks a pass" : "",
+             html_change(page, json_number_or(row, "ratio", NAN)),
+             html_keep(page, label_interval(row)), figures.legacy, figures.candidate,
+             html_fraction(page, json_number_or(row, "threshold", NAN)));
+}
+
+static void put_metrics(Page *page, const json_t *report, const json_t *row)
+{
+    g_autoptr(json_t) rows = json_array();
+
+    json_each (other, json_object_get(report, "cases")) {
+        if (is_same_case(row, other))
+            json_array_append(rows, other);
+    }
+    if (json_array_size(rows) < 2)
+        return;
+    part_section(page, "measured", "All that was measured", NULL);
+    part_table(page, "metrics", "stack",
+               "Metric|Verdict|>Cost|>95% interval|>Legacy|>Candidate|>Threshold");
+    json_each (other, rows)
+        put_metric(page, html_member(page, report, "run"), other,
+                   json_text_is(other, "metric", json_text(row, "metric")));
+    part_table_end(page);
+    html_put(page, "</section>\n");
 }
 
 char *page_case(const Site *site, const json_t *report, const json_t *row, const json_t *rounds)
@@ -364,6 +420,7 @@ char *page_case(const Site *site, const json_t *report, const json_t *row, const
                                       html_format(page, "Run %s", run),
                                       part_path(page, "runs", run), label, NULL, NULL});
     put_hero(page, report, row, part_case_path(page, run, key, "/history"));
+    put_metrics(page, report, row);
     if (json_text(row, "log"))
         html_put(page, "<section><h2>The log ends</h2><pre tabindex=\"0\">%s</pre></section>\n",
                  json_text(row, "log"));

@@ -1,7 +1,10 @@
 /* What is taken away from the pages: badges and CSV. */
+#include <math.h>
 #include <string.h>
 
 #include "core/axes.h"
+#include "core/figures.h"
+#include "core/page/history.h"
 #include "core/page/parts.h"
 #include "core/text.h"
 
@@ -120,20 +123,35 @@ static char *write_csv(const json_t *rows, const json_t *shared, const char *hea
     return g_string_free(out, false);
 }
 
+/* Takes `row`, which is a copy. */
+static void add_with_figure(json_t *rows, json_t *row)
+{
+    double figure = figures_value(row, CANDIDATE);
+
+    json_object_set(row, "candidate_median", json_object_get(row, "candidate"));
+    if (isfinite(figure) && figure != json_number_or(row, "candidate", NAN))
+        json_put_number(row, "candidate", figure);
+    json_array_append_new(rows, row);
+}
+
 char *page_cases_csv(const json_t *report)
 {
     g_autoptr(json_t) shared = json_pack("{sO?}", "run", json_object_get(report, "run"));
+    g_autoptr(json_t) rows = json_array();
 
-    return write_csv(json_object_get(report, "cases"), shared,
+    json_each (row, json_object_get(report, "cases"))
+        add_with_figure(rows, json_copy(row));
+    return write_csv(rows, shared,
                      "run,name,axes,metric,comparison,target,device,verdict,ratio,low,high,legacy,"
-                     "candidate,unit,rounds,threshold,noise,counts,cause,message");
+                     "candidate,unit,rounds,threshold,noise,counts,cause,message,candidate_median");
 }
 
 char *page_history_csv(const json_t *history)
 {
-    g_autoptr(json_t) shared =
-        json_pack("{sO?}", "unit", json_object_get(json_object_get(history, "case"), "unit"));
+    g_autoptr(json_t) rows = json_array();
 
-    return write_csv(json_object_get(history, "points"), shared,
-                     "run,at,commit,subject,verdict,ratio,legacy,candidate,unit");
+    json_each (point, json_object_get(history, "points"))
+        add_with_figure(rows, history_point_as_row(point, json_object_get(history, "case")));
+    return write_csv(rows, NULL,
+                     "run,at,commit,subject,verdict,ratio,legacy,candidate,unit,candidate_median");
 }

@@ -61,23 +61,34 @@ static const char *point_path(Page *page, const json_t *point, const char *key)
                           "");
 }
 
+json_t *history_point_as_row(const json_t *point, const json_t *row)
+{
+    json_t *both = json_object();
+
+    for (const char *const *key = (const char *[]){"unit", "better", "noise", NULL}; *key; key++)
+        json_object_set(both, *key, json_object_get(row, *key));
+    json_object_update(both, (json_t *)point);
+    return both;
+}
+
 /* What both charts and the table say of a point. Writing it is much of a page's time. */
 typedef struct {
-    const char *path, *about, *legacy, *candidate, *change;
+    const char *path, *about, *change;
+    PageFigures figures;
 } Words;
 
 /* One for each point of the span, from its first. */
-static Words *words_of(const Span *span, const char *unit, const char *key)
+static Words *words_of(const Span *span, const json_t *row, const char *key)
 {
     Page *page = span->page;
     Words *all = g_new0(Words, span->end - span->first);
 
     for (size_t i = span->first; i < span->end; i++) {
         const json_t *point = json_array_get(span->points, i);
-        all[i - span->first] = (Words){point_path(page, point, key), describe(page, point),
-                                       html_value(page, spot_of(span, i, "legacy").y, unit),
-                                       html_value(page, spot_of(span, i, "candidate").y, unit),
-                                       html_change(page, spot_of(span, i, "ratio").y)};
+        g_autoptr(json_t) as_row = history_point_as_row(point, row);
+        all[i - span->first] =
+            (Words){point_path(page, point, key), describe(page, point),
+                    html_change(page, spot_of(span, i, "ratio").y), html_figures(page, as_row)};
     }
     return all;
 }
@@ -96,8 +107,7 @@ static void put_medians(const Span *span, const json_t *history, const Words *wo
         scale_take(&chart.y, spot_of(span, i, "candidate").y);
         scale_take(&chart.y, spot_of(span, i, "legacy").y);
     }
-    begin_span(&chart, span, "history",
-               html_format(page, "median %s", json_text_or(row, "metric", "time")));
+    begin_span(&chart, span, "history", html_format(page, "median %s", label_metric(row)));
     json_each (change, json_object_get(history, "changes")) {
         double x = json_number_or(change, "index", NAN) - 0.5;
         Tick tick = {scale_at(&chart.x, x),
@@ -112,7 +122,8 @@ static void put_medians(const Span *span, const json_t *history, const Words *wo
     for (size_t i = span->first; i < span->end; i++) {
         const Words *own = &words[i - span->first];
         g_autofree char *tip =
-            g_strconcat("candidate ", own->candidate, ", legacy ", own->legacy, own->about, NULL);
+            g_strconcat("candidate ", html_value(page, spots[i - span->first].y, unit), ", legacy ",
+                        html_value(page, spot_of(span, i, "legacy").y, unit), own->about, NULL);
         chart_mark(&chart, SERIES_CANDIDATE, spots[i - span->first], false, tip, own->path);
     }
     chart_legend(&chart, "runs, by date");
@@ -225,7 +236,7 @@ static void put_points(const Span *span, const Words *words)
         html_put(
             page,
             "</td><td class=\"r\">%s</td><td class=\"r\">%s</td><td class=\"r\">%s</td></tr>\n",
-            own->change, own->legacy, own->candidate);
+            own->change, own->figures.legacy, own->figures.candidate);
     }
     part_table_end(page);
     part_left_out(page, MOST_ROWS, span->end, "run", "The CSV has all.");
@@ -343,7 +354,7 @@ char *page_history(const Site *site, const json_t *history)
                *project = json_text_or(history, "project", "");
     const char *path = part_case_path(page, run, key, "/history");
     Span span = span_of(page, json_object_get(history, "points"));
-    g_autofree Words *words = words_of(&span, json_text(row, "unit"), key);
+    g_autofree Words *words = words_of(&span, row, key);
 
     part_trail(page,
                (const char *[]){project, part_path(page, "projects", project),

@@ -3,6 +3,9 @@
 
 #include "core/page/html.h"
 
+/* A copy of a point, with what core/figures.h needs of the case's `row`. */
+json_t *history_point_as_row(const json_t *point, const json_t *row);
+
 /* The cells "Medians moved", "Cause" and "Culprit" of a change. */
 void history_put_change(Page *page, const json_t *change);
 

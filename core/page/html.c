@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/axes.h"
+#include "core/figures.h"
 #include "core/text.h"
 #include "core/unit.h"
 
@@ -136,18 +137,27 @@ const char *html_segment(Page *page, const char *text)
     return html_keep(page, g_uri_escape_string(text ? text : "", NULL, false));
 }
 
+/* Takes `text`. */
+static const char *keep_amount(Page *page, char *text, const char *unit)
+{
+    GString *shown = g_string_new(html_clip(page, html_keep(page, text), 60));
+
+    if (g_strcmp0(unit, "s") == 0)
+        g_string_replace(shown, " us", " \u00b5s", 1);
+    return html_keep(page, g_string_free(shown, false));
+}
+
 const char *html_value(Page *page, double value, const char *unit)
 {
-    bool timed = g_strcmp0(unit, "s") == 0;
+    return keep_amount(page, unit_format(value, unit), unit);
+}
 
-    if (value == 0 && timed)
-        return "0 s";
-    GString *text = g_string_new(value < 0 && isfinite(value) ? "-" : "");
-    g_autofree char *size = unit_format(fabs(value), html_clip(page, unit, 40));
-    g_string_append(text, size);
-    if (timed)
-        g_string_replace(text, " us", " \u00b5s", 1);
-    return html_keep(page, g_string_free(text, false));
+PageFigures html_figures(Page *page, const json_t *row)
+{
+    Figures figures = figures_format(row);
+
+    return (PageFigures){keep_amount(page, figures.text[LEGACY], json_text(row, "unit")),
+                         keep_amount(page, figures.text[CANDIDATE], json_text(row, "unit"))};
 }
 
 const char *html_change(Page *page, double ratio)

@@ -37,6 +37,13 @@ const char *html_value(Page *page, double value, const char *unit);
 const char *html_change(Page *page, double ratio);
 const char *html_fraction(Page *page, double fraction);
 
+/* What goes beside a case's cost: see core/figures.h. */
+typedef struct {
+    const char *legacy, *candidate;
+} PageFigures;
+
+PageFigures html_figures(Page *page, const json_t *row);
+
 /* "2.5T" with no unit, and "2.5 TB/s" with one. */
 const char *html_prefixed(Page *page, double value, int digits, const char *unit);
 

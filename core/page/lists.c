@@ -115,7 +115,9 @@ static void put_case(Page *page, const json_t *row)
     part_link(page, json_text(row, "name") ? part_case_path(page, run, key, "") : NULL,
               json_text(row, "name") ? part_label(page, row) : json_text(row, "file"));
     html_put(page, "<p>%s</p></td><td>", html_clip(page, json_text(row, "message"), LABEL_CHARS));
-    part_pill(page, json_flag(row, "fixed") ? "fixed" : json_text(row, "verdict"));
+    part_pill(page, json_flag(row, "fixed")     ? "fixed"
+                    : json_flag(row, "missing") ? "not_measured"
+                                                : json_text(row, "verdict"));
     html_put(page, "</td><td class=\"r\"><b>%s</b>", html_change(page, ratio));
     if (left < ratio && !json_flag(row, "fixed"))
         html_put(page, ", %s left", html_change(page, left));

@@ -8,14 +8,12 @@
  * What a browser test can rely on:
  *   #verdict                 the leading word of a run, case or alert; data-verdict has its name
  *   #headline                the sentences after it
- *   #runs, #cases, #alerts, #agents, #queue, #points, #steps    tables, with a tbody row an item.
- *                            A row's first link leads to the item. A filtered row is `hidden`
- *   #filter, #shown          the text box that filters #cases, and the count of what it shows
- *   th[aria-sort] button     sorts a table
- *   #progress                the tasks of a run that is not over. The script fetches the page again
- *                            every two seconds, and reloads it when it no longer has this
- *   #slices, #history        the chart of a case, and of its history
- *   #to-history              the link from one to the other
+ *   #runs, #cases, #alerts, #agents, #queue, #points, #steps, #metrics    tables, with a tbody row
+ * an item. A row's first link leads to the item. A filtered row is `hidden` #filter, #shown the
+ * text box that filters #cases, and the count of what it shows th[aria-sort] button     sorts a
+ * table #progress                the tasks of a run that is not over. The script fetches the page
+ * again every two seconds, and reloads it when it no longer has this #slices, #history        the
+ * chart of a case, and of its history #to-history              the link from one to the other
  *   form#accept (reason), form#reopen, form#signin (token), form#signout, form#search (q)
  *   #error                   the message of an error page, or of a refused sign-in */
 #pragma once
@@ -63,7 +61,8 @@ enum { PAGE_LOG_BYTES = 32 * 1024 };
 char *page_run(const Site *site, const json_t *report, const json_t *logs);
 
 /* `row` is one of the report's cases, and `rounds` the array of its task's (core/round.h). Visits
- * and readings of other cases may have been taken out of them. */
+ * and readings of other cases may have been taken out of them. The report needs only the rows of
+ * that case's metrics. */
 char *page_case(const Site *site, const json_t *report, const json_t *row, const json_t *rounds);
 
 /* {"case": a report's row, "run": the run that it is from, "job", "project",

@@ -4,6 +4,7 @@
 #include "core/label.h"
 #include "core/page/frame.h"
 #include "core/page/run_view.h"
+#include "core/remarks.h"
 #include "core/report.h"
 #include "core/side.h"
 
@@ -111,12 +112,16 @@ static void put_warnings(Page *page, const json_t *report)
 {
     const json_t *warnings = json_object_get(report, "warnings");
     size_t count = json_array_size(warnings);
+    g_autoptr(json_t) remarks = remarks_on(report);
 
     if (json_text(report, "cancelled"))
         html_put(page, "<p class=\"notice v-idle\"><b>Not finished:</b> %s</p>\n",
                  json_text(report, "cancelled"));
     if (json_flag(report, "pruned"))
         part_pruned(page);
+    json_each (remark, remarks)
+        html_put(page, "<p class=\"notice v-idle\">%s</p>\n",
+                 html_clip(page, json_string_value(remark), SENTENCE_CHARS));
     for (size_t i = 0; i < MIN(count, MOST_WARNINGS); i++) {
         if (i == OPEN_WARNINGS)
             html_put(page, "<details><summary>%s</summary>",
@@ -138,10 +143,12 @@ static void put_progress(Page *page, const json_t *report)
         html_put(page, "<tr><td>%s%s</td><td>", json_text_or(task, "target", "any"),
                  run_view_shard(page, task));
         part_pill(page, json_text(task, "state"));
-        html_put(page, "</td><td>%s</td><td class=\"text\">%s</td></tr>\n",
-                 json_text(task, "agent"),
+        html_put(page, "</td><td>%s</td><td class=\"text\">%s", json_text(task, "agent"),
                  json_text_or(task, "progress",
                               json_text_is(task, "state", "queued") ? "waiting for an agent" : ""));
+        json_each (note, json_object_get(task, "notes"))
+            html_put(page, "<p>%s</p>", html_clip(page, json_string_value(note), LABEL_CHARS));
+        html_put(page, "</td></tr>\n");
     }
     part_table_end(page);
     html_put(page, "</section>\n");

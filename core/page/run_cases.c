@@ -2,10 +2,13 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/figures.h"
 #include "core/label.h"
 #include "core/mean.h"
 #include "core/page/chart.h"
 #include "core/page/run_view.h"
+#include "core/remarks.h"
+#include "core/rows.h"
 #include "core/side.h"
 
 /* Rows past the first are class "more": site.css hides them wherever the script can show them. */
@@ -201,6 +204,9 @@ static void put_name(const Forest *forest, const Entry *entry)
     put_tag(page, json_flag(row, "frozen"), "frozen");
     put_tag(page, json_flag(row, "suspected"), "suspected");
     put_tag(page, json_flag(row, "disturbed"), "disturbed");
+    put_tag(page, rows_blocks(row), "blocks a pass");
+    if (json_is_number(json_object_get(row, "tolerance_used")))
+        html_put(page, " <small>%s of tolerance</small>", html_keep(page, label_tolerance(row)));
     put_tag(page, !entry->counts, "does not count");
     if (json_text(row, "message"))
         html_put(page, "<p>%s</p>", html_clip(page, json_text(row, "message"), LABEL_CHARS));
@@ -239,6 +245,7 @@ static void put_row(const Forest *forest, const Entry *entry, bool more)
     const json_t *row = entry->row, *samples = json_object_get(row, "samples");
     const char *verdict = verdict_name(entry->verdict), *unit = json_text(row, "unit");
     bool calibration = json_flag(forest->view->report, "calibration");
+    PageFigures figures = html_figures(page, row);
 
     html_put(page, "<tr class=\"%s k%u g%u%s\">", part_tone(verdict), entry->verdict, entry->group,
              more ? " more" : "");
@@ -249,9 +256,9 @@ static void put_row(const Forest *forest, const Entry *entry, bool more)
              calibration ? html_fraction(page, json_number_or(row, "resolves", NAN))
                          : html_change(page, entry->ratio),
              html_keep(page, label_interval(row)),
-             calibration ? html_fraction(page, json_number_or(row, "noise", NAN))
-                         : html_value(page, json_number_or(row, "legacy", NAN), unit),
-             html_value(page, json_number_or(row, "candidate", NAN), unit));
+             calibration ? html_fraction(page, json_number_or(row, "noise", NAN)) : figures.legacy,
+             calibration ? html_value(page, json_number_or(row, "candidate", NAN), unit)
+                         : figures.candidate);
     if (samples)
         html_put(page, "%.0f, %.0f", json_number_or(samples, "legacy", 0),
                  json_number_or(samples, "candidate", 0));
@@ -274,6 +281,12 @@ static void put_comparisons(const RunView *view)
                  view->several_targets || view->several_comparisons
                      ? part_comparison(view->report, row)
                      : run_view_group_title(view->page, view->report, row));
+    }
+    for (size_t i = 0; i < view->count; i++) {
+        if (figures_higher_is_better(view->entries[i].row)) {
+            html_put(view->page, REMARK_ON_RATES);
+            break;
+        }
     }
     html_put(view->page, "</p>");
 }

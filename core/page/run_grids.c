@@ -215,7 +215,7 @@ static bool put_map(const RunView *view, const GPtrArray *entries, const char *c
     html_put(page, "<div><h3>%.120s %.120s</h3><p class=\"note\">%.200s (%.40s)</p>",
              json_text_or(row, "family", json_text(row, "name")),
              html_keep(page, other_axes(entries->pdata[0], chosen)),
-             run_view_group_title(page, view->report, row), json_text_or(row, "metric", "time"));
+             run_view_group_title(page, view->report, row), label_metric(row));
     put_grid(view, &grid, chosen[0], chosen[1]);
     part_left_out(page, grid.shown, entries->len, "case", "They are the lines through the worst.");
     html_put(page, "</div>\n");

@@ -1,6 +1,7 @@
 /* How near each side comes to what its device can do. */
 #include <math.h>
 
+#include "core/figures.h"
 #include "core/label.h"
 #include "core/page/chart.h"
 #include "core/page/run_view.h"
@@ -18,7 +19,7 @@ static const json_t *side_of(const Entry *entry, Side side)
 static Spot spot_of(const Entry *entry, Side side)
 {
     return (Spot){json_number_or(side_of(entry, side), "intensity", NAN),
-                  json_number_or(side_of(entry, side), "operations_per_s", NAN)};
+                  figures_roofline(entry->row, side, "operations_per_s")};
 }
 
 static void draw_points(Chart *chart, const Entry *entry)
@@ -28,12 +29,12 @@ static void draw_points(Chart *chart, const Entry *entry)
     chart_segment(chart, "link", spot_of(entry, LEGACY), spot_of(entry, CANDIDATE));
     for (Side side = LEGACY; side <= CANDIDATE; side++) {
         const json_t *place = side_of(entry, side);
-        const char *tip =
-            html_format(page, "%s\n%s: %s, %s\n%s of the peak, bound by %s", entry->label,
-                        side_name(side), html_prefixed(page, spot_of(entry, side).y, 3, "op/s"),
-                        html_prefixed(page, json_number_or(place, "bytes_per_s", NAN), 3, "B/s"),
-                        html_fraction(page, json_number_or(place, "fraction", NAN)),
-                        json_text_or(place, "bound", "-"));
+        const char *tip = html_format(
+            page, "%s\n%s: %s, %s\n%s of the peak, bound by %s", entry->label, side_name(side),
+            html_prefixed(page, spot_of(entry, side).y, 3, "op/s"),
+            html_prefixed(page, figures_roofline(entry->row, side, "bytes_per_s"), 3, "B/s"),
+            html_fraction(page, figures_roofline(entry->row, side, "fraction")),
+            json_text_or(place, "bound", "-"));
         chart_mark(chart, side == LEGACY ? SERIES_LEGACY : SERIES_CANDIDATE, spot_of(entry, side),
                    side == LEGACY, tip, entry->href);
     }
@@ -111,16 +112,17 @@ static void put_row(const RunView *view, const Entry *entry)
     part_link(page, entry->href, entry->label);
     if (view->several_comparisons)
         html_put(page, " <small>%.40s</small>", part_comparison_tag(entry->row));
-    html_put(page, "</td><td class=\"r\">%s</td><td class=\"r\">%s</td><td>%.40s",
-             html_prefixed(page, json_number_or(place, "bytes_per_s", NAN), 3, "B/s"),
-             html_prefixed(page, json_number_or(place, "operations_per_s", NAN), 3, "op/s"),
-             json_text_or(place, "bound", "-"));
+    html_put(
+        page, "</td><td class=\"r\">%s</td><td class=\"r\">%s</td><td>%.40s",
+        html_prefixed(page, figures_roofline(entry->row, CANDIDATE, "bytes_per_s"), 3, "B/s"),
+        html_prefixed(page, figures_roofline(entry->row, CANDIDATE, "operations_per_s"), 3, "op/s"),
+        json_text_or(place, "bound", "-"));
     /* Or the two shares would seem to be of one peak. */
     if (legacy_bound && !json_text_is(place, "bound", legacy_bound))
         html_put(page, " <small>legacy: %.40s</small>", legacy_bound);
     html_put(page, "</td>");
     for (Side side = LEGACY; side <= CANDIDATE; side++) {
-        double fraction = json_number_or(side_of(entry, side), "fraction", NAN);
+        double fraction = figures_roofline(entry->row, side, "fraction");
         html_put(page,
                  "<td class=\"r\">%s<svg class=\"meter %s\" aria-hidden=\"true\">"
                  "<rect width=\"%.1f%%\" height=\"100%%\"/></svg></td>",

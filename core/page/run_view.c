@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "core/label.h"
+#include "core/rows.h"
 #include "core/text.h"
 
 char *page_case_key(const json_t *row)
@@ -21,15 +22,13 @@ json_t *page_find_case(const json_t *report, const char *key)
     return NULL;
 }
 
-/* The order of headline_compare_cases(), with each row read once and not at every comparison. */
+/* The order of rows_compare(), with each row read once and not at every comparison. */
 static int worst_first(const void *a, const void *b)
 {
     const Entry *x = a, *y = b;
 
-    if (x->counts != y->counts)
-        return x->counts ? -1 : 1;
-    if (x->verdict != y->verdict)
-        return x->verdict < y->verdict ? -1 : 1;
+    if (x->rank != y->rank)
+        return x->rank - y->rank;
     if (x->urgency != y->urgency)
         return x->urgency > y->urgency ? -1 : 1;
     return g_strcmp0(x->label, y->label);
@@ -72,6 +71,8 @@ void run_view_init(RunView *view, Page *page, const json_t *report)
     *view = (RunView){page, report, g_new(Entry, json_array_size(cases) + 1),
                       .groups = g_ptr_array_new()};
     json_each (row, cases) {
+        if (rows_is_quiet(row))
+            continue;
         Entry *entry = &view->entries[view->count++];
         g_autofree char *key = run ? page_case_key(row) : NULL;
 
@@ -79,6 +80,7 @@ void run_view_init(RunView *view, Page *page, const json_t *report)
                          .label = part_label(page, row),
                          .href = part_case_path(page, run, key, ""),
                          .verdict = verdict_of(row),
+                         .rank = rows_rank(row),
                          .counts = json_flag(row, "counts"),
                          .ratio = json_number_or(row, "ratio", NAN),
                          .group = group_of(view, numbers, row)};
@@ -112,13 +114,12 @@ const char *run_view_shard(Page *page, const json_t *task)
 const char *run_view_tip(const RunView *view, const Entry *entry)
 {
     Page *page = view->page;
-    const char *unit = json_text(entry->row, "unit");
+    PageFigures figures = html_figures(page, entry->row);
     const char *verdict = part_words(page, verdict_name(entry->verdict));
 
     if (isnan(entry->ratio))
         return html_format(page, "%s\n%s", entry->label, verdict);
     return html_format(page, "%s\n%s: %s (%s)\nlegacy %s, candidate %s", entry->label, verdict,
                        html_change(page, entry->ratio), html_keep(page, label_interval(entry->row)),
-                       html_value(page, json_number_or(entry->row, "legacy", NAN), unit),
-                       html_value(page, json_number_or(entry->row, "candidate", NAN), unit));
+                       figures.legacy, figures.candidate);
 }

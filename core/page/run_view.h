@@ -8,6 +8,7 @@ typedef struct {
     json_t *row;
     const char *label, *href; /* the second is NULL in a standalone file */
     Verdict verdict;
+    int rank;
     bool counts;
     double ratio, urgency;
     guint group;
@@ -16,7 +17,7 @@ typedef struct {
 typedef struct {
     Page *page;
     const json_t *report;
-    Entry *entries; /* worst first */
+    Entry *entries; /* worst first, without the quiet ones */
     size_t count;
     GPtrArray *groups; /* a row of each comparison on each target */
     bool several_targets, several_comparisons;

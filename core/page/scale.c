@@ -1,4 +1,5 @@
 #include "core/page/scale.h"
+#include "core/unit.h"
 
 #include <math.h>
 
@@ -57,17 +58,10 @@ double scale_at(const Scale *scale, double value)
 /* How many of the unit shown make one of the unit stored. */
 static double shown_unit(const Scale *scale, const char **name)
 {
-    static const char *const times[] = {"s", "ms", "\u00b5s", "ns", "ps"};
-    double size = fmax(fabs(scale->low), fabs(scale->high)), factor = 1;
+    Amount largest = unit_scale(fmax(fabs(scale->low), fabs(scale->high)), scale->unit);
 
-    *name = scale->unit;
-    for (size_t i = 1; g_strcmp0(scale->unit, "s") == 0 && i < G_N_ELEMENTS(times); i++) {
-        if (size * factor >= 1)
-            break;
-        factor *= 1000;
-        *name = times[i];
-    }
-    return factor;
+    *name = g_str_equal(largest.unit, "us") ? "\u00b5s" : largest.unit;
+    return 1 / largest.size;
 }
 
 const char *scale_title(Page *page, const Scale *scale, const char *name)

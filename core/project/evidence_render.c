@@ -3,13 +3,15 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/figures.h"
 #include "core/group.h"
-#include "core/headline.h"
 #include "core/label.h"
 #include "core/mean.h"
 #include "core/project/directive.h"
 #include "core/project/evidence.h"
+#include "core/remarks.h"
 #include "core/report.h"
+#include "core/rows.h"
 #include "core/text.h"
 #include "core/unit.h"
 
@@ -72,34 +74,41 @@ static bool has_moved(const json_t *row)
 {
     return json_flag(row, "counts") &&
            (verdict_of(row) <= VERDICT_REGRESSION || verdict_of(row) == VERDICT_IMPROVEMENT ||
-            json_flag(row, "suspected"));
+            json_flag(row, "suspected") || rows_blocks(row));
 }
 
 static void render_worst(Document *document, const json_t *entries, size_t most)
 {
     g_autoptr(GPtrArray) cases = gather(entries, has_moved);
     g_autoptr(json_t) rows = json_array();
+    bool has_rates = false, any_blocks = false;
 
-    g_ptr_array_sort(cases, headline_compare_cases);
+    g_ptr_array_sort(cases, rows_compare);
     for (guint i = 0; i < MIN(cases->len, most); i++) {
         const json_t *row = cases->pdata[i];
-        const char *unit = json_text_or(row, "unit", "");
         g_autofree char *label = label_case(row);
         g_autofree char *job = job_and_comparison(row);
         g_autofree char *place = label_place(row);
         g_autofree char *change = unit_format_change(json_number_or(row, "ratio", NAN));
         g_autofree char *interval = label_interval(row);
-        g_autofree char *legacy = unit_format(json_number_or(row, "legacy", NAN), unit);
-        g_autofree char *candidate = unit_format(json_number_or(row, "candidate", NAN), unit);
+        g_autofree char *verdict = rows_verdict(row);
+        g_auto(Figures) figures = figures_format(row);
 
-        json_array_append_new(
-            rows, json_from_strv((const char *[]){label, json_text_or(row, "verdict", ""), change,
-                                                  interval, legacy, candidate, job, place, NULL}));
+        has_rates |= figures_higher_is_better(row);
+        any_blocks |= rows_blocks(row);
+        json_array_append_new(rows, json_from_strv((const char *[]){
+                                        label, verdict, change, interval, figures.text[LEGACY],
+                                        figures.text[CANDIDATE], job, place, NULL}));
     }
-    render_table(document, "Cases that changed, worst first", "llrrrrll",
+    render_table(document,
+                 any_blocks ? "Cases that changed or block a pass, worst first"
+                            : "Cases that changed, worst first",
+                 "llrrrrll",
                  (const char *[]){"case", "verdict", "cost", "95% interval", "legacy", "candidate",
                                   "job", "device", NULL},
                  rows, cases->len, most);
+    if (has_rates)
+        document_paragraph(document, REMARK_ON_RATES);
 }
 
 static char *device_key(const void *row, G_GNUC_UNUSED const void *context)
@@ -116,12 +125,16 @@ static json_t *device_row(const GPtrArray *cases)
                                     VERDICT_INCONCLUSIVE};
     g_autofree char *job = job_and_comparison(cases->pdata[0]);
     g_autofree char *place = label_place(cases->pdata[0]);
-    g_autoptr(json_t) mean = mean_of(cases);
-    g_autofree char *change = unit_format_change(json_number_or(mean, "ratio", NAN));
+    g_autoptr(GPtrArray) averaged = g_ptr_array_new();
     int tally[VERDICTS] = {0};
 
-    for (guint i = 0; i < cases->len; i++)
+    for (guint i = 0; i < cases->len; i++) {
         tally[verdict_of(cases->pdata[i])]++;
+        if (mean_includes(cases->pdata[i]))
+            g_ptr_array_add(averaged, cases->pdata[i]);
+    }
+    g_autoptr(json_t) mean = mean_of(averaged);
+    g_autofree char *change = unit_format_change(json_number_or(mean, "ratio", NAN));
     json_t *row = json_from_strv((const char *[]){place, job, change, NULL});
     for (size_t i = 0; i < G_N_ELEMENTS(shown); i++)
         json_array_append_new(row, json_sprintf("%d", tally[shown[i]]));
@@ -130,9 +143,14 @@ static json_t *device_row(const GPtrArray *cases)
     return row;
 }
 
+static bool is_tallied(const json_t *row)
+{
+    return !verdict_is_failure(verdict_of(row)) && !json_flag(row, "search") && !rows_is_quiet(row);
+}
+
 static void render_devices(Document *document, const json_t *entries, size_t most)
 {
-    g_autoptr(GPtrArray) cases = gather(entries, mean_includes);
+    g_autoptr(GPtrArray) cases = gather(entries, is_tallied);
     g_autoptr(GPtrArray) groups = group_by(cases, device_key, NULL);
     g_autoptr(json_t) rows = json_array();
 
@@ -231,6 +249,18 @@ static void render_warnings(Document *document, const json_t *entries, size_t mo
         document_paragraph(document, "The full reports have %zu more warnings.", count - most);
 }
 
+static void render_remarks(Document *document, const json_t *entries, size_t most)
+{
+    json_each (entry, entries) {
+        g_autofree char *label = evidence_label(entry);
+        g_autoptr(json_t) remarks = remarks_on(json_object_get(entry, "report"));
+        json_each (remark, entry_index < most ? remarks : NULL) {
+            g_autofree char *text = text_clip(json_string_value(remark), SENTENCE_CHARS);
+            document_paragraph(document, "Note for %s: %s", label, text);
+        }
+    }
+}
+
 static void render_runs(Document *document, const json_t *entries, size_t most)
 {
     size_t count = 0;
@@ -292,6 +322,7 @@ static char *render(const json_t *evidence, Format format, size_t most)
     render_boundaries(document, entries, most);
     render_absences(document, entries, most);
     render_warnings(document, entries, most);
+    render_remarks(document, entries, most);
     render_runs(document, entries, most);
     return document_finish(document);
 }

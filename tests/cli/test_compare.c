@@ -165,7 +165,7 @@ Test(compare, killing_it_kills_the_benchmark)
         shell_ok("kill -s %s $(cat main)", i ? "KILL" : "TERM");
         shell_wait("! grep -q sleep /proc/$(cat pid)/cmdline && ! grep -q bench /proc/$(cat "
                    "main)/cmdline");
-        shell_ok("test ! -s out && { [ %d = 1 ] || rmdir tmp; }", i);
+        shell_ok("%s", i ? "test ! -s out" : "grep -q interrupted out && rmdir tmp");
     }
 }
 
