@@ -48,10 +48,9 @@ static bool run_build(const Task *task, const Job *job, Side side, const Build *
     g_auto(GStrv) env =
         environment_steer_python(venv_enter(g_strdupv(build->env), build->slot->dir), task->origin);
     g_autofree char *compiler_cache = compiler_cache_use(task, job, side, build->slot->dir, &env);
-    ProcessSpec spec = {.argv = (const char *[]){"/bin/sh", "-c", job->build, NULL},
-                        .dir = build->checkout,
-                        .env = env,
-                        .stop = task->stop};
+    g_auto(GStrv) argv = command_in_shell(job->build);
+    ProcessSpec spec = {
+        .argv = (const char *const *)argv, .dir = build->checkout, .env = env, .stop = task->stop};
 
     cell_set_compiler_cache(build->cell, compiler_cache);
     g_autoptr(Process) process = cell_start(build->cell, CELL_BUILD, spec, error);
@@ -221,7 +220,8 @@ Process *build_start(const Build *build, const Task *task, CellUse use, const ch
     }
     json_object_foreach (variables, name, value)
         env = g_environ_setenv(env, name, json_string_value(value), true);
-    spec.argv = (const char *[]){"/bin/sh", "-c", expanded, NULL};
+    g_auto(GStrv) argv = command_in_shell(expanded);
+    spec.argv = (const char *const *)argv;
     g_autofree char *dir = g_build_filename(build->seen_at, "src", NULL);
     spec.dir = dir;
     spec.env = env;

@@ -1,6 +1,7 @@
 #include "agent/toolchain.h"
 
 #include "agent/outputs.h"
+#include "core/command.h"
 #include "core/text.h"
 #include "system/files.h"
 #include "system/process.h"
@@ -30,15 +31,12 @@ static const char script[] =
     "  versions \"$tool\"\n"
     "done\n";
 
-static char *ask(Cell *cell, const char *command, GStrv env, const Stop *stop, GError **error)
+static char *ask(Cell *cell, const char *const *argv, const char *what, GStrv env, const Stop *stop,
+                 GError **error)
 {
-    ProcessSpec spec = {.argv = (const char *[]){"/bin/sh", "-c", command, NULL},
-                        .dir = "/",
-                        .env = env,
-                        .stop = stop};
-    return cell_run(cell, CELL_PROBE, spec,
-                    command == script ? "the search for compilers" : "its \"toolchain\" command",
-                    TIMEOUT_S, error);
+    ProcessSpec spec = {.argv = argv, .dir = "/", .env = env, .stop = stop};
+
+    return cell_run(cell, CELL_PROBE, spec, what, TIMEOUT_S, error);
 }
 
 char *toolchain_describe(GStrv env, const char *extra, const Stop *stop, GError **error)
@@ -51,11 +49,15 @@ char *toolchain_describe_in(Cell *cell, GStrv env, const char *extra, const Stop
 {
     g_autoptr(GError) why = NULL;
     /* First, so that a sandbox that does not start is never blamed on the job. */
-    g_autofree char *usual = ask(cell, script, env, stop, error);
+    g_autofree char *usual = ask(cell, (const char *[]){"/bin/sh", "-c", script, NULL},
+                                 "the search for compilers", env, stop, error);
 
     if (!usual)
         return NULL;
-    g_autofree char *more = extra ? ask(cell, extra, env, stop, &why) : NULL;
+    g_auto(GStrv) argv = extra ? command_in_shell(extra) : NULL;
+    g_autofree char *more =
+        extra ? ask(cell, (const char *const *)argv, "its \"toolchain\" command", env, stop, &why)
+              : NULL;
     if (extra && !more)
         return bf_fail_null(error, stop_requested(stop) ? BF_ERROR_CANCELLED : BF_ERROR_BENCHMARK,
                             "could not start, since %s", why->message);

@@ -101,3 +101,32 @@ char *command_expand(const char *command, json_t *point, const json_t *args)
     }
     return g_string_free(out, false);
 }
+
+static bool has_pipe(const char *command)
+{
+    g_autoptr(GString) open = g_string_new(NULL);
+
+    for (const char *at = command; *at; at += track_quotes(open, at)) {
+        bool quoted = open->len && strchr("'\"", open->str[open->len - 1]);
+        if (!quoted && *at == '|' && at[1] != '|' && (at == command || at[-1] != '|'))
+            return true;
+    }
+    return false;
+}
+
+GStrv command_in_shell(const char *command)
+{
+    /* With -p, bash reads no $BASH_ENV, which would be timed, and could change PATH. */
+    static const char script[] =
+        "for shell in /bin/bash bash; do\n"
+        "  command -v $shell >/dev/null && exec $shell --norc -p -e -o pipefail -c -- \"$1\" bash\n"
+        "done\n"
+        "(set -o pipefail) 2>/dev/null && exec /bin/sh -e -o pipefail -c -- \"$1\" sh\n"
+        "[ -z \"$2\" ] && exec /bin/sh -e -c -- \"$1\" sh\n"
+        "echo 'benchfarm: there is no bash here, and sh would miss a failure inside a pipe.'"
+        " 'Install bash, or write the command without a pipe.' >&2\n"
+        "exit 2\n";
+
+    return g_strdupv((char *[]){"/bin/sh", "-c", (char *)script, "sh", (char *)command,
+                                has_pipe(command) ? "piped" : "", NULL});
+}

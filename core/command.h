@@ -1,4 +1,5 @@
-/* Turns a job's "run" into the shell command for one side at one point. */
+/* Turns a job's "run" into the shell command for one side at one point, and starts any of a job's
+ * commands in a shell that stops at the first failure. */
 #pragma once
 
 #include "core/json.h"
@@ -17,3 +18,8 @@ char *command_expand(const char *command, json_t *point, const json_t *args);
 
 /* Whether appended arguments would go to the end of a pipeline, or into a comment. */
 bool command_swallows_args(const char *command);
+
+/* The command line that runs `command` as GitHub Actions runs a step: in bash, with -e and
+ * pipefail. The shell is looked for where the command runs, which may be in an image. Without bash
+ * it is sh, and if that has no pipefail, a command with a pipe fails before it starts. */
+GStrv command_in_shell(const char *command);

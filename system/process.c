@@ -345,6 +345,10 @@ static bool report_ending(const Process *process, GError **error)
     /* A shell reports its child's signal as 128 plus the number. */
     int number = WIFSIGNALED(status) ? WTERMSIG(status) : code - 128;
 
+    if (number == SIGPIPE)
+        return bf_fail(error, BF_ERROR_BENCHMARK,
+                       "was ended by SIGPIPE: a program that it wrote to, such as `head` in a "
+                       "pipe, stopped reading");
     if (number > 0 && sigabbrev_np(number))
         return bf_fail(error, BF_ERROR_BENCHMARK, "crashed with signal SIG%s (%s)",
                        sigabbrev_np(number), sigdescr_np(number));
