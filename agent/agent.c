@@ -15,6 +15,8 @@ enum { TICK_MS = 100, MIB = 1024 * 1024 };
 /* How long a stopping agent tries to tell the coordinator, so that tasks are retried at once. */
 #define FAREWELL_S 2
 
+#define NO_SANDBOX "it has no sandbox, and its policy does not say \"sandbox\": \"auto\""
+
 typedef struct {
     const AgentOptions *options;
     Workplace place;
@@ -30,7 +32,9 @@ typedef struct {
 
 static void put_availability(const Agent *agent, json_t *message)
 {
-    const char *reason = agent->leaving ? agent->leaving : agent->disk_trouble;
+    const char *reason = agent->leaving                               ? agent->leaving
+                         : sandbox_refuses_jobs(agent->place.sandbox) ? NO_SANDBOX
+                                                                      : agent->disk_trouble;
 
     json_object_set_new(message, "stopping", json_boolean(reason));
     if (reason)
@@ -50,6 +54,8 @@ static bool say_hello(Agent *agent)
     json_object_set_new(hello, "sandbox", json_boolean(!trouble));
     if (trouble)
         json_put_text(hello, "sandbox_reason", trouble);
+    if (sandbox_refuses_jobs(agent->place.sandbox))
+        json_object_set_new(hello, "refuses_jobs", json_true());
     if (agent->options->one_shot)
         json_put_integer(hello, "max_tasks", 1);
     put_availability(agent, hello);
@@ -234,8 +240,12 @@ bool agent_serve(const AgentOptions *options, const Stop *stop, const Stop *drai
     if (!sandbox)
         return false;
     if (sandbox_trouble(sandbox))
-        daemon_log("there is no sandbox, so untrusted work is refused: %s",
-                   sandbox_trouble(sandbox));
+        daemon_log(
+            "there is no sandbox, so %s: %s",
+            sandbox->policy->mode == POLICY_REQUIRED
+                ? "jobs are refused until it has one, or its policy says \"sandbox\": \"auto\""
+                : "untrusted work is refused, and other jobs run unconfined",
+            sandbox_trouble(sandbox));
     g_autoptr(json_t) devices = find_devices(options->labels);
     g_auto(GStrv) env = environment_clean((const char *const *)options->pass_env);
     g_auto(Fd) wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);

@@ -33,7 +33,8 @@ static bool admit(const Cell *cell, const json_t *run, const json_t *grants, GEr
                        sandbox->trouble);
     if (!cell->confines && sandbox->policy->mode == POLICY_REQUIRED)
         return bf_fail(error, BF_ERROR_INPUT,
-                       "this agent's policy requires a sandbox, and it has none: %s",
+                       "this agent's policy requires a sandbox, and it has none: %s. Give it one, "
+                       "or put \"sandbox\": \"auto\" in its policy to run jobs unconfined",
                        sandbox->trouble);
     return policy_admit(sandbox->policy, grants, cell->job, error);
 }

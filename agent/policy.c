@@ -91,7 +91,8 @@ static bool check(json_t *doc, GError **error)
             !check_paths(project, "secrets", error))
             return false;
     }
-    return shape_check_word(json_text_or(doc, "sandbox", "auto"), modes, "\"sandbox\"", error) &&
+    return shape_check_word(json_text_or(doc, "sandbox", "required"), modes, "\"sandbox\"",
+                            error) &&
            check_paths(doc, "toolchains", error) && check_paths(doc, "devices", error) &&
            check_launcher(json_object_get(doc, "launcher"), error);
 }
@@ -120,9 +121,9 @@ Policy *policy_load(const char *file, GError **error)
         g_prefix_error(error, "%s: ", file);
         return NULL;
     }
-    policy->mode = json_text_is(doc, "sandbox", "off")        ? POLICY_OFF
-                   : json_text_is(doc, "sandbox", "required") ? POLICY_REQUIRED
-                                                              : POLICY_AUTO;
+    policy->mode = json_text_is(doc, "sandbox", "off")    ? POLICY_OFF
+                   : json_text_is(doc, "sandbox", "auto") ? POLICY_AUTO
+                                                          : POLICY_REQUIRED;
     policy->memory_mib = (gint64)json_number_or(doc, "memory_mib", (double)host_mib * 0.75);
     policy->processes =
         (gint64)json_number_or(doc, "processes", MAX(4096, 64 * g_get_num_processors()));

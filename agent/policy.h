@@ -5,7 +5,7 @@
 
 #include "core/json.h"
 
-typedef enum { POLICY_AUTO, POLICY_REQUIRED, POLICY_OFF } PolicyMode;
+typedef enum { POLICY_REQUIRED, POLICY_AUTO, POLICY_OFF } PolicyMode;
 
 typedef struct {
     json_t *doc;

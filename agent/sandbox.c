@@ -90,3 +90,9 @@ const char *sandbox_trouble(const Sandbox *sandbox)
 {
     return sandbox->trouble;
 }
+
+bool sandbox_refuses_jobs(const Sandbox *sandbox)
+{
+    return sandbox->trouble && sandbox->policy->mode == POLICY_REQUIRED &&
+           !json_object_get(sandbox->policy->doc, "launcher");
+}

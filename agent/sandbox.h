@@ -20,3 +20,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sandbox, sandbox_free)
 
 /* Why jobs cannot be confined on this host, or NULL if they can. */
 const char *sandbox_trouble(const Sandbox *sandbox);
+
+/* Whether no job at all can run here: there is neither a sandbox nor a launcher for images, and the
+ * operator has not allowed jobs to run unconfined. */
+bool sandbox_refuses_jobs(const Sandbox *sandbox);

@@ -109,15 +109,23 @@ static bool coordinator_is_ready(const Service *service, G_GNUC_UNUSED pid_t pid
     return reply != NULL;
 }
 
-static bool agent_is_ready(const Service *service, pid_t pid)
+/* What the coordinator knows of the farm's own agent, or NULL. */
+static json_t *describe_agent(const Farm *farm)
 {
-    g_autoptr(json_t) reply = list_agents(service->farm);
+    g_autoptr(json_t) reply = list_agents(farm);
 
     json_each (agent, json_object_get(reply, "agents")) {
         if (json_text_is(agent, "name", AGENT_NAME))
-            return json_flag(agent, "online") && json_integer_or(agent, "pid", 0) == pid;
+            return json_incref(agent);
     }
-    return false;
+    return NULL;
+}
+
+static bool agent_is_ready(const Service *service, pid_t pid)
+{
+    g_autoptr(json_t) agent = describe_agent(service->farm);
+
+    return json_flag(agent, "online") && json_integer_or(agent, "pid", 0) == pid;
 }
 
 static char *agents_endpoint(const Farm *farm)
@@ -222,6 +230,24 @@ static bool bring_up_patiently(Daemons *daemons, GError **error)
     }
 }
 
+static void warn_of_no_sandbox(const Farm *farm, const json_t *agent)
+{
+    g_autofree char *policy = farm_path(farm, "agent/sandbox", ".json");
+
+    fprintf(stderr, "benchfarm: warning: the agent has no sandbox: %s\n",
+            json_text(agent, "sandbox_reason"));
+    if (json_text(agent, "unavailable"))
+        fprintf(stderr,
+                "So it refuses every job. It needs bubblewrap and user namespaces. To let jobs run "
+                "unconfined instead, able to read the farm's keys and all your files, put "
+                "{\"sandbox\": \"auto\"} in %s. Either way, then run `down` and `up`.\n",
+                policy);
+    else
+        fputs("Jobs that its policy lets run unconfined can read the farm's keys and all your "
+              "files.\n",
+              stderr);
+}
+
 static bool announce(const Farm *farm, const Output *output, GError **error)
 {
     g_autofree char *path = farm_path(farm, "env", "");
@@ -231,6 +257,7 @@ static bool announce(const Farm *farm, const Output *output, GError **error)
         g_strdup_printf("BENCHFARM_URL=%s\nBENCHFARM_TOKEN=%s\nBENCHFARM_DATABASE=%s\n", url,
                         json_text(farm->settings, "token"), database);
     g_autofree char *quoted = text_shell_word(path);
+    g_autoptr(json_t) agent = describe_agent(farm);
 
     if (!files_write(path, env, error))
         return false;
@@ -238,6 +265,7 @@ static bool announce(const Farm *farm, const Output *output, GError **error)
         json_t *summary = json_pack("{ss}", "url", url);
         json_put_text(summary, "state", farm->dir);
         json_put_text(summary, "env", path);
+        json_object_set_new(summary, "sandbox", json_boolean(json_flag(agent, "sandbox")));
         output_json(summary);
     } else {
         printf("The farm is up at %s. To use it from this shell:\n\n    set -a; . %s; set +a\n\n"
@@ -246,6 +274,9 @@ static bool announce(const Farm *farm, const Output *output, GError **error)
                "    sed -n 's/^BENCHFARM_TOKEN=//p' %s\n",
                url, quoted, quoted);
     }
+    fflush(stdout);
+    if (json_text(agent, "sandbox_reason"))
+        warn_of_no_sandbox(farm, agent);
     return true;
 }
 

@@ -38,7 +38,8 @@ static json_t *view_of(const json_t *need, const json_t *devices)
 
 static bool is_safe(const json_t *need, const json_t *hello)
 {
-    return !json_flag(need, "untrusted") || json_flag(hello, "sandbox");
+    return json_flag(hello, "sandbox") ||
+           (!json_flag(need, "untrusted") && !json_flag(hello, "refuses_jobs"));
 }
 
 json_t *need_view(const json_t *need, const json_t *hello)
@@ -48,7 +49,8 @@ json_t *need_view(const json_t *need, const json_t *hello)
 
 char *need_kit(const json_t *hello)
 {
-    g_autoptr(json_t) traits = json_pack("[b]", json_flag(hello, "sandbox"));
+    g_autoptr(json_t) traits =
+        json_pack("[b b]", json_flag(hello, "sandbox"), json_flag(hello, "refuses_jobs"));
 
     json_each (device, json_object_get(hello, "devices")) {
         json_array_append_new(
@@ -79,6 +81,11 @@ static char *obstacle(const json_t *need, const json_t *kit, int wait_s)
     const char *name = json_text(kit, "name");
     g_autoptr(json_t) view = need_view(need, hello);
 
+    if (!is_safe(need, hello) && !json_flag(need, "untrusted"))
+        return g_strdup_printf(
+            " and a sandbox (%s has none, so it refuses jobs: %.500s). Give it one, or put "
+            "\"sandbox\": \"auto\" in its policy to run jobs unconfined",
+            name, json_text_or(hello, "sandbox_reason", "it gave no reason"));
     if (!is_safe(need, hello))
         return g_strdup_printf(" and the sandbox that untrusted code needs (%s has none: %.500s)",
                                name, json_text_or(hello, "sandbox_reason", "upgrade that agent"));

@@ -30,6 +30,9 @@ finish() {
 }
 trap finish EXIT
 trap 'trap "" HUP INT TERM; exit 1' HUP INT TERM
+# Only the shipped workloads run, so a farm of our own may go without a sandbox.
+echo '{"sandbox": "auto"}' >"$work/policy.json"
+[ -n "${3:-}" ] || export BENCHFARM_SANDBOX="${BENCHFARM_SANDBOX:-$work/policy.json}"
 benchfarm up --state "$state" >/dev/null
 while IFS= read -r setting; do
     export "${setting?}"

@@ -55,7 +55,7 @@ static char *refusal(const char *policy, const char *run_text)
     return g_strdup(cell ? "" : error->message);
 }
 
-Test(policy, without_a_sandbox_a_stranger_is_refused)
+Test(policy, without_a_sandbox_jobs_are_refused_by_default_and_a_strangers_always)
 {
     g_autofree char *off = refusal("{'sandbox': 'off'}", "{'trust': 'p 1'}");
     assert_contains(off, "refuses a stranger's code, since it has no sandbox: the policy turns");
@@ -64,9 +64,9 @@ Test(policy, without_a_sandbox_a_stranger_is_refused)
     g_autofree char *path = g_strconcat(bin, ":", g_getenv("PATH"), NULL);
     write_file("bin/bwrap", "#!/bin/sh\necho 'bwrap: no namespaces' >&2; exit 1\n");
     g_setenv("PATH", path, true);
-    g_autofree char *trusted = refusal("{}", "{}");
-    g_autofree char *stranger = refusal("{}", "{'trust': 'p 1'}");
-    g_autofree char *required = refusal("{'sandbox': 'required'}", "{}");
+    g_autofree char *trusted = refusal("{'sandbox': 'auto'}", "{}");
+    g_autofree char *stranger = refusal("{'sandbox': 'auto'}", "{'trust': 'p 1'}");
+    g_autofree char *required = refusal("{}", "{}");
     cr_expect_str_empty(trusted);
     assert_contains(stranger, "bwrap: no namespaces");
     assert_contains(required, "requires a sandbox");

@@ -58,11 +58,14 @@ void scratch_enter(void)
     g_unsetenv("XDG_CACHE_HOME");
     g_unsetenv("XDG_STATE_HOME");
     g_unsetenv("XDG_CONFIG_HOME");
-    g_unsetenv("BENCHFARM_SANDBOX");
     g_unsetenv("BENCHFARM_URL");
     g_unsetenv("BENCHFARM_TOKEN");
     g_unsetenv("BENCHFARM_DATABASE");
     g_unsetenv("BXFI_MAP"); /* would make a nested Criterion program think that it is a worker */
+    /* So that farms work on hosts where no sandbox does. */
+    g_autofree char *policy = g_build_filename(home, "sandbox.json", NULL);
+    write_file(policy, "{\"sandbox\": \"auto\"}");
+    g_setenv("BENCHFARM_SANDBOX", policy, true);
     write_file("home/.gitconfig", "[user]\nname = test\nemail = test@example.invalid\n"
                                   "[init]\ndefaultBranch = main\n"
                                   "[protocol \"file\"]\nallow = always\n");
@@ -82,12 +85,11 @@ const char *scratch_dir(void)
 
 void scratch_share(void)
 {
-    g_autofree char *file = g_build_filename(scratch, "home", "sandbox.json", NULL);
     g_autofree char *policy = g_strdup_printf(
-        "{\"projects\": [{\"repository\": \"*\", \"writable\": [\"%s\"]}]}", scratch);
+        "{\"sandbox\": \"auto\", \"projects\": [{\"repository\": \"*\", \"writable\": [\"%s\"]}]}",
+        scratch);
 
-    write_file(file, policy);
-    g_setenv("BENCHFARM_SANDBOX", file, true);
+    write_file(g_getenv("BENCHFARM_SANDBOX"), policy);
     /* The jobs of an agent that is root run as nobody. */
     if (geteuid() == 0)
         shell_ok("chgrp 65534 '%s' && chmod g+rwx '%s'", scratch, scratch);
