@@ -7,6 +7,7 @@
 #include "coordinator/site.h"
 #include "coordinator/store_outlines.h"
 #include "coordinator/store_runs.h"
+#include "coordinator/store_trends.h"
 #include "coordinator/trends.h"
 #include "core/report.h"
 
@@ -40,8 +41,13 @@ bool site_get_case(const Request *request, Response *response, GError **error)
 
     if (!json_is_object(excerpt))
         return excerpt && refuse_case(request, response);
+    g_autoptr(json_t) metrics =
+        store_case_metrics(db, db_id(request->id), request->inner_id, error);
+    if (!metrics)
+        return false;
+    json_each (metric, metrics)
+        json_array_append(json_object_get(report, "cases"), json_object_get(metric, "result"));
     access_censor(request, excerpt);
-    json_array_append(json_object_get(report, "cases"), row);
     json_object_set(report, "pruned", json_object_get(excerpt, "pruned"));
     outline_join(rounds, json_object_get(excerpt, "visits"));
     return site_reply(request, response, OK, page_case(&site, report, row, rounds), excerpt);

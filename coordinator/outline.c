@@ -2,6 +2,7 @@
 
 #include "core/label.h"
 #include "core/page/pages.h"
+#include "core/remarks.h"
 #include "core/round.h"
 #include "core/sweeps.h"
 
@@ -106,9 +107,12 @@ static json_t *brief_of(const json_t *report)
     static const char *const counted_by[] = {"comparison", "target", "device", "verdict",
                                              "ratio",      "search", "counts"};
     json_t *brief = with_none(report, "cases");
+    RemarkedRows remarked = remarks_rows(report);
 
     json_each (row, json_object_get(report, "cases")) {
-        json_t *copy = json_text_is(row, "verdict", "unchanged") ? json_object() : json_copy(row);
+        bool is_counted = json_text_is(row, "verdict", "unchanged") &&
+                          row != remarked.whole_command && row != remarked.most_tolerance;
+        json_t *copy = is_counted ? json_object() : json_copy(row);
         for (size_t i = 0; i < G_N_ELEMENTS(counted_by); i++)
             json_object_set(copy, counted_by[i], json_object_get(row, counted_by[i]));
         json_object_del(copy, "details");

@@ -3,7 +3,8 @@
 /* A heartbeat may have crossed the task on its way, so a lease must be missing from several. */
 enum { MOST_MISSED = 3, MISSED_S = 3 };
 
-enum { MOST_LEASES = 1024, NOTE_CHARACTERS = 200 };
+/* A task's progress has a line for each of its notes: see core/notes.h. */
+enum { MOST_LEASES = 1024, NOTE_CHARACTERS = 200, PROGRESS_CHARACTERS = 14000 };
 
 Peer *peer_new(Scheduler *scheduler, const Message *hello, const json_t *greeting, double now_s)
 {
@@ -86,9 +87,10 @@ Entry *peer_sign(Peer *peer, Entry *entry)
 /* An entry whose body is the start of `text`, or null. */
 static Entry *note(Peer *peer, EntryKind kind, Lease lease, const char *text)
 {
-    char start[4 * NOTE_CHARACTERS + 1];
-    g_autoptr(json_t) body =
-        text ? json_string(g_utf8_strncpy(start, text, NOTE_CHARACTERS)) : NULL;
+    long most = kind == ENTRY_RENEWAL ? PROGRESS_CHARACTERS : NOTE_CHARACTERS;
+    g_autofree char *start =
+        text ? g_utf8_substring(text, 0, MIN(g_utf8_strlen(text, -1), most)) : NULL;
+    g_autoptr(json_t) body = json_string(start);
 
     return peer_sign(peer, entry_new(kind, peer->name, lease, body));
 }

@@ -27,7 +27,8 @@ json_t *store_agents_work(Db *db, GError **error)
     g_autoptr(json_t) row = db_row(
         db, error,
         "SELECT coalesce(json_object_agg(name, json_build_object("
-        " 'tasks', ARRAY(SELECT to_json(t) FROM (SELECT run_id::text AS run, target, progress,"
+        " 'tasks', ARRAY(SELECT to_json(t) FROM (SELECT run_id::text AS run, target,"
+        "   split_part(progress, E'\\n', 1) AS progress,"
         "   (SELECT job FROM runs WHERE runs.id = run_id)"
         "  FROM tasks WHERE state = 'active' AND agent = name ORDER BY run_id) AS t),"
         " 'failures', ARRAY(SELECT to_json(f) FROM (SELECT run_id::text AS run, message, " FAILED_AT

@@ -101,12 +101,15 @@ json_t *store_run(Db *db, gint64 id, GError **error)
 
 json_t *store_run_progress(Db *db, gint64 id, GError **error)
 {
-    return db_query(
-        db, error,
-        "SELECT " TARGET ", CASE state WHEN 'waiting' THEN 'queued' ELSE state END AS state,"
-        " CASE state WHEN 'waiting' THEN 'waiting for its build' ELSE progress END AS progress,"
-        " agent, " SHARD " FROM tasks WHERE run_id = $1 ORDER BY id",
-        db_int(id));
+    return db_query(db, error,
+                    "SELECT " TARGET
+                    ", CASE state WHEN 'waiting' THEN 'queued' ELSE state END AS state,"
+                    " CASE state WHEN 'waiting' THEN 'waiting for its build'"
+                    "  ELSE split_part(progress, E'\\n', 1) END AS progress,"
+                    " coalesce(CASE state WHEN 'done' THEN result -> 'notes'"
+                    "  ELSE to_json((string_to_array(progress, E'\\n'))[2:]) END, '[]') AS notes,"
+                    " agent, " SHARD " FROM tasks WHERE run_id = $1 ORDER BY id",
+                    db_int(id));
 }
 
 json_t *store_run_results(Db *db, gint64 id, GError **error)

@@ -42,6 +42,18 @@ json_t *store_points(Db *db, const json_t *runs, const char *key, GError **error
     return json_incref(json_object_get(row, "points"));
 }
 
+json_t *store_case_metrics(Db *db, gint64 run, const char *key, GError **error)
+{
+    return db_query(db, error,
+                    "SELECT result FROM excerpts WHERE run_id = $1 AND key = ANY (ARRAY("
+                    "  SELECT other.key FROM cases own JOIN cases other"
+                    "   USING (run_id, name, axes, comparison)"
+                    "  WHERE run_id = $1 AND own.key = $2"
+                    "   AND other.target IS NOT DISTINCT FROM own.target))"
+                    " ORDER BY result ->> 'secondary' NULLS FIRST, result ->> 'metric'",
+                    db_int(run), key);
+}
+
 json_t *store_blames(Db *db, const json_t *steps, GError **error)
 {
     g_autofree char *text = json_to_line(steps);

@@ -14,6 +14,9 @@ json_t *store_moments(Db *db, const json_t *runs, GError **error);
  * measured the case's candidate side. */
 json_t *store_points(Db *db, const json_t *runs, const char *key, GError **error);
 
+/* [{"result": a row of the run's report}] for each metric of the case that has `key`. */
+json_t *store_case_metrics(Db *db, gint64 run, const char *key, GError **error);
+
 /* {"alert", "finding"} for each of `steps`: the oldest alert, and the latest bisection, of a case
  * that got worse in a run. Either may be null. A step has a "run", and a case's identity. */
 json_t *store_blames(Db *db, const json_t *steps, GError **error);

@@ -11,8 +11,9 @@ bool rows_is_quiet(const json_t *row)
 
 bool rows_blocks(const json_t *row)
 {
-    return json_flag(row, "blocks") ||
-           (json_text_is(row, "verdict", "removed") && json_flag(row, "counts"));
+    if (json_is_boolean(json_object_get(row, "blocks")))
+        return json_flag(row, "blocks");
+    return json_text_is(row, "verdict", "removed") && json_flag(row, "counts");
 }
 
 int rows_rank(const json_t *row)

@@ -79,6 +79,8 @@ Test(outline, a_large_runs_brief_gives_the_same_evidence)
         json_object_update_new(row, json_pack("{s{si} ss ss sf sb sb}", "axes", "n", i, "verdict",
                                               verdicts[i % 5], "target", i % 2 ? "t" : "u", "ratio",
                                               1 + i / 1e3, "search", i % 7 == 0, "counts", i % 3));
+        json_put_number(row, "tolerance_used", i == 10 ? 0.9 : 0.1);
+        json_object_set_new(row, "whole_command", json_boolean(i == 20));
         json_array_append_new(json_object_get(report, "cases"), row);
     }
     g_autoptr(json_t) outline = outline_split(report, NULL);
@@ -86,6 +88,8 @@ Test(outline, a_large_runs_brief_gives_the_same_evidence)
     g_autofree char *brief = evidence_of(json_object_get(outline, "brief"));
     cr_assert_null(json_at(outline, "brief.cases.0.name"));
     assert_contains(whole, "geometric mean");
+    assert_contains(whole, "90%, in a n=10");
+    assert_contains(whole, "whole command");
     cr_assert_str_eq(brief, whole);
 }
 
