@@ -2,8 +2,10 @@
 
 #include <fcntl.h>
 
+#include "core/read/decode.h"
 #include "core/read/reader.h"
 #include "core/read/readings.h"
+#include "core/read/unread.h"
 #include "system/files.h"
 
 /* A link could lead us to files that the job itself cannot reach. None of the side's processes is
@@ -50,10 +52,31 @@ static Results *wall_time(const Job *job, const Process *process, const ReadOpti
 
     figure.value = process_seconds(process, &figure.tick);
     results_put(results, results_case(results, job->name, job->name, NULL), figure);
+    results_add_format(results, READER_WALL_TIME);
     return results;
 }
 
-static char *explain_nothing(const GString *bytes, const Results *results)
+#define TO_TIME_IT "set \"results.reader\" to \"" READER_WALL_TIME "\""
+
+/* What the command printed that looks like results, and how to read it; or NULL. Only the log is
+ * quoted, since it has no secrets. */
+static char *describe_unread(const GString *output, const Process *process)
+{
+    g_autofree char *text = decode_text(output->str, output->len);
+    g_autofree char *log = process_log(process);
+    g_autofree char *lines = unread_describe(log);
+    bool on_output = unread_has_results(text);
+
+    if ((!lines && !on_output) || reader_export_flag(log))
+        return NULL;
+    return g_strconcat(lines ? lines : "Some of its first lines look like results.",
+                       on_output ? ""
+                                 : "\nThey are on standard error, so end the command with 2>&1.",
+                       "\nIf they are no results, " TO_TIME_IT " to time the whole command.", NULL);
+}
+
+static char *explain_nothing(const GString *bytes, const Process *process, const Results *results,
+                             bool *found_none)
 {
     const ReadOptions *options = results->options;
 
@@ -62,16 +85,16 @@ static char *explain_nothing(const GString *bytes, const Results *results)
                                results->format);
     g_autofree char *why = reader_explain(bytes->str, bytes->len, options);
     bool may_time = !options->file && !options->reader && !reader_export_flag(bytes->str);
-    return g_strconcat(
-        why,
-        may_time ? ". To time the command itself, set \"results.reader\" to \"" READER_WALL_TIME
-                   "\""
-                 : "",
-        NULL);
+    g_autofree char *unread = may_time ? describe_unread(bytes, process) : NULL;
+
+    *found_none = !unread;
+    if (unread)
+        return g_strconcat(why, ". ", unread, NULL);
+    return g_strconcat(why, may_time ? ". To time the command itself, " TO_TIME_IT : "", NULL);
 }
 
-static Results *parse(const GString *bytes, const ReadOptions *options, bool *found_none,
-                      GError **error)
+static Results *parse(const GString *bytes, const Process *process, const ReadOptions *options,
+                      bool *found_none, GError **error)
 {
     g_autofree char *did =
         options->file ? g_strconcat("wrote, to ", options->file, ",", NULL) : g_strdup("printed");
@@ -83,8 +106,7 @@ static Results *parse(const GString *bytes, const ReadOptions *options, bool *fo
                             why->message);
     if (results->cases->len > 0)
         return g_steal_pointer(&results);
-    g_autofree char *explanation = explain_nothing(bytes, results);
-    *found_none = !results->format;
+    g_autofree char *explanation = explain_nothing(bytes, process, results, found_none);
     return bf_fail_null(error, BF_ERROR_BENCHMARK, "%s %s%s: %s", did,
                         bytes->len ? "no results" : "no output, and so no results,",
                         options->file ? "" : " on standard output", explanation);
@@ -98,14 +120,14 @@ Results *harvest_results(const Job *job, const Build *build, const Process *proc
     if (g_strcmp0(options->reader, READER_WALL_TIME) == 0)
         return wall_time(job, process, options);
     if (!options->file)
-        return parse(process_output(process), options, found_none, error);
+        return parse(process_output(process), process, options, found_none, error);
 
     g_autofree char *path = find_output(build, options->file, "results.file", error);
     g_autoptr(GString) bytes = path ? files_read(path, READER_MAX_BYTES, &why) : NULL;
     if (why)
         return bf_fail_null(error, BF_ERROR_BENCHMARK, "wrote results that cannot be used: %s",
                             why->message);
-    return bytes ? parse(bytes, options, found_none, error) : NULL;
+    return bytes ? parse(bytes, process, options, found_none, error) : NULL;
 }
 
 static bool digest_file(GChecksum *checksum, const Build *build, const char *name, GError **error)

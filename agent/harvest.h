@@ -10,7 +10,8 @@
 void harvest_prepare(const Job *job, const Build *build);
 
 /* Errors are BF_ERROR_BENCHMARK, and follow a subject such as "the legacy side". `options` must
- * outlive the results. `*found_none` tells whether there was nothing that looked like a result. */
+ * outlive the results. `*found_none` tells whether there was nothing that looked like a result,
+ * or only a tool's report for people. */
 Results *harvest_results(const Job *job, const Build *build, const Process *process,
                          const ReadOptions *options, bool *found_none, GError **error);
 

@@ -7,6 +7,7 @@
 #include "cli/result_file.h"
 #include "cli/trial.h"
 #include "core/read/reader.h"
+#include "core/read/unread.h"
 #include "core/text.h"
 #include "source/checkout.h"
 
@@ -132,7 +133,7 @@ static const char *amend(json_t *doc, const char *folder, const json_t *forecast
 {
     const json_t *failure = json_object_get(forecast, "failure");
     json_t *results = json_object_get(doc, "results");
-    const char *flag = reader_export_flag(json_text_or(failure, "log", ""));
+    const char *log = json_text_or(failure, "log", ""), *flag = reader_export_flag(log);
 
     if (!json_flag(failure, "no_results") || json_object_get(results, "file"))
         return NULL;
@@ -147,11 +148,12 @@ static const char *amend(json_t *doc, const char *folder, const json_t *forecast
         put_results_file(doc, folder, EXPORTED_FILE);
         return "The command's report is for people, so the job has it write a file too.";
     }
-    if (json_object_size(results) > 0)
+    if (json_object_size(results) > 0 || unread_has_results(log))
         return NULL;
     json_put_text(results, "reader", READER_WALL_TIME);
-    return "The command prints no results in a known format, so the job measures its wall time. "
-           "If it does print some, give --pattern; if it writes a file, give --results-file.";
+    return "The command prints no measurements, so the job measures the wall time of the whole "
+           "command. "
+           "If it writes them to a file, give --results-file.";
 }
 
 static json_t *try_draft(const Init *init, json_t *doc, GError **error)

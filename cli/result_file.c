@@ -1,6 +1,8 @@
 #include "cli/result_file.h"
 
+#include "core/read/decode.h"
 #include "core/read/reader.h"
+#include "core/read/unread.h"
 #include "system/files.h"
 
 void read_flags_clear(ReadFlags *flags)
@@ -9,6 +11,7 @@ void read_flags_clear(ReadFlags *flags)
     g_free(flags->pattern);
     g_free(flags->unit);
     g_free(flags->better);
+    g_free(flags->same_name);
     g_strfreev(flags->metrics);
     g_strfreev(flags->axis_columns);
     g_strfreev(flags->exclude);
@@ -34,6 +37,7 @@ json_t *read_flags_to_json(const ReadFlags *flags)
     put_text(doc, "pattern", flags->pattern);
     put_text(doc, "unit", flags->unit);
     put_text(doc, "better", flags->better);
+    put_text(doc, "same_name", flags->same_name);
     put_list(doc, "metrics", flags->metrics);
     put_list(doc, "axis_columns", flags->axis_columns);
     put_list(doc, "exclude", flags->exclude);
@@ -58,7 +62,12 @@ Results *result_file_read(const char *path, const ReadOptions *options, GError *
         return g_steal_pointer(&results);
     if (results) {
         g_autofree char *why = reader_explain(bytes->str, bytes->len, options);
-        g_set_error_literal(error, BF_ERROR, BF_ERROR_INPUT, why);
+        g_autofree char *text = decode_text(bytes->str, bytes->len);
+        g_autofree char *lines =
+            options->reader || reader_export_flag(text) ? NULL : unread_describe(text);
+
+        g_set_error(error, BF_ERROR, BF_ERROR_INPUT, "%s%s%s", why, lines ? ". " : "",
+                    lines ? lines : "");
     }
     g_prefix_error(error, "%s: ", path);
     return NULL;

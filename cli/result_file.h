@@ -5,7 +5,7 @@
 #include "system/options.h"
 
 typedef struct {
-    char *reader, *pattern, *unit, *better;
+    char *reader, *pattern, *unit, *better, *same_name;
     GStrv metrics, axis_columns, exclude;
 } ReadFlags;
 
@@ -22,6 +22,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ReadFlags, read_flags_clear)
                     "Leave out cases; * and ? match (repeatable)"),                                \
         OPTION_LIST("axis-column", &(flags).axis_columns, "NAME",                                  \
                     "A column that tells cases apart (repeatable)"),                               \
+        OPTION_TEXT("same-name", &(flags).same_name, "repeats|cases",                              \
+                    "What rows that share a name are"),                                            \
         OPTION_TEXT("pattern", &(flags).pattern, "REGEX",                                          \
                     "Read lines such as (?<name>\\w+): (?<value>[0-9.]+)"),                        \
         OPTION_TEXT("reader", &(flags).reader, "NAME",                                             \

@@ -8,9 +8,10 @@
 #include "core/unit.h"
 
 typedef struct {
+    const char *heading, *unit;
     size_t numbers, fractions, with_units, texts;
     Role by_heading; /* ROLES if the heading does not say */
-    bool median, mean;
+    bool speed, median, mean;
     bool letter; /* such as N, which names a dimension */
 } Survey;
 
@@ -46,7 +47,7 @@ static const struct {
 };
 
 /* ROLES if the heading does not say. */
-static Role look_up(const char *heading, const char *unit)
+static Role look_up(const char *heading, bool has_unit)
 {
     g_autofree char *lower = g_ascii_strdown(heading, -1);
 
@@ -56,7 +57,7 @@ static Role look_up(const char *heading, const char *unit)
         return ROLE_EXTRA;
     for (size_t i = 0; i < G_N_ELEMENTS(known); i++) {
         if (g_strv_contains(known[i].words, lower) ||
-            (unit && known[i].in_part && heading_has(heading, known[i].words)))
+            (has_unit && known[i].in_part && heading_has(heading, known[i].words)))
             return known[i].role;
     }
     return ROLES;
@@ -76,8 +77,11 @@ static void read_heading(const char *heading, Column *column, Survey *survey)
     static const char *const plain[] = {"value", "result", "score", "time", NULL};
 
     column->unit = heading_unit(heading);
-    survey->by_heading = look_up(heading, column->unit);
-    if (survey->by_heading == ROLES && is_speed(column->unit))
+    survey->heading = heading;
+    survey->unit = column->unit;
+    survey->speed = heading_is_speed(heading);
+    survey->by_heading = look_up(heading, column->unit || survey->speed);
+    if (survey->by_heading == ROLES && survey->speed)
         survey->by_heading = ROLE_MEASURE;
     survey->median = heading_has(heading, medians);
     survey->mean = heading_has(heading, means);
@@ -96,6 +100,19 @@ bool columns_look_measured(const GPtrArray *headings)
         read_heading(headings->pdata[i], &column, &survey);
         g_free(column.unit);
         found = survey.by_heading == ROLE_MEASURE;
+    }
+    return found;
+}
+
+bool columns_look_like_results(const Table *table)
+{
+    bool found = false;
+
+    for (guint i = 0; i < table_width(table) && !found; i++) {
+        const char *heading = table_heading(table, i);
+        Role role = look_up(heading, false);
+
+        found = role == ROLE_NAME || role == ROLE_MEASURE || heading_is_speed(heading);
     }
     return found;
 }
@@ -137,14 +154,52 @@ static guint first_measure(const Survey *surveys, guint width, bool series, bool
     return fraction < width ? fraction : last;
 }
 
-static void settle_headings(Survey *surveys, guint width, bool series)
+/* Whether one of the table's measures, or of its medians, is what `statistic` is a statistic of. */
+static bool describes_a_measure(const Survey *statistic, const Survey *surveys, guint width,
+                                bool median)
 {
-    bool named = series, has_median = false, has_numbers = false;
+    for (guint i = 0; i < width; i++) {
+        const Survey *measure = &surveys[i];
+
+        if (measure != statistic && measure->by_heading == ROLE_MEASURE &&
+            (measure->median || !median) &&
+            (!statistic->unit || !measure->unit ||
+             !isnan(unit_factor(statistic->unit, measure->unit))) &&
+            heading_describes(statistic->heading, measure->heading))
+            return true;
+    }
+    return false;
+}
+
+/* "max_ms" beside "mean_ms" is that measure's range. "max_rss_mb" and "std_sort_ms" are columns in
+ * their own right, and so are "min_ms" and "max_ms" with no other time beside them. */
+static void settle_statistics(Survey *surveys, guint width)
+{
+    g_autofree Role *roles = g_new(Role, width);
 
     for (guint i = 0; i < width; i++) {
-        has_median |= surveys[i].median;
-        has_numbers |= surveys[i].by_heading == ROLE_MEASURE && surveys[i].numbers;
+        const Survey *survey = &surveys[i];
+        Role role = roles[i] = survey->by_heading;
+
+        if (role == ROLE_MEASURE && survey->mean &&
+            describes_a_measure(survey, surveys, width, true))
+            roles[i] = ROLE_EXTRA;
+        bool range = (role == ROLE_LEAST || role == ROLE_MOST) && (survey->unit || survey->speed);
+        bool deviation = role == ROLE_DEVIATION && !heading_describes(survey->heading, "");
+        if ((range || deviation) && !describes_a_measure(survey, surveys, width, false))
+            roles[i] = survey->speed || heading_is_memory(survey->heading) ? ROLE_MEASURE : ROLES;
     }
+    for (guint i = 0; i < width; i++)
+        surveys[i].by_heading = roles[i];
+}
+
+static void settle_headings(Survey *surveys, guint width, bool series)
+{
+    bool named = series, has_numbers = false;
+
+    settle_statistics(surveys, width);
+    for (guint i = 0; i < width; i++)
+        has_numbers |= surveys[i].by_heading == ROLE_MEASURE && surveys[i].numbers;
     for (guint i = 0; i < width; i++) {
         Survey *survey = &surveys[i];
         bool is_text = survey->texts > survey->numbers;
@@ -153,11 +208,11 @@ static void settle_headings(Survey *surveys, guint width, bool series)
             survey->by_heading = named ? ROLES : ROLE_NAME;
             named = true;
         }
-        if (survey->by_heading == ROLE_MEASURE && survey->mean && has_median)
-            survey->by_heading = ROLE_EXTRA;
         /* Such as "result" with "ok" in it. */
         if (survey->by_heading == ROLE_MEASURE && survey->numbers == 0 && is_text && has_numbers)
             survey->by_heading = ROLE_STATUS;
+        if (survey->by_heading == ROLE_EXTRA && survey->numbers == 0 && is_text && !survey->speed)
+            survey->by_heading = ROLES;
         if (survey->by_heading == ROLES && survey->with_units)
             survey->by_heading = ROLE_MEASURE;
     }
@@ -173,21 +228,34 @@ static Role role_by_place(const Survey *survey, const Column *column, bool befor
     return headed && !column->unit ? ROLE_EXTRA : ROLE_MEASURE;
 }
 
-/* With no other measure, such as "speedup" or "min_ms" is what the table is about. */
-static void promote_if_alone(GArray *columns)
+/* How likely a column is to be what a table with no other measure is about; 0 if it cannot be. */
+static int claim_of(const Column *column, const Survey *survey)
 {
-    Column *chosen = NULL;
+    static const char *const counts[] = {"iterations", "iters", NULL};
+
+    if (column->role != ROLE_EXTRA && column->role != ROLE_LEAST && column->role != ROLE_MOST)
+        return 0;
+    if (survey->numbers == 0 || heading_has(survey->heading, counts))
+        return 1;
+    return survey->speed ? 3 : 2;
+}
+
+/* With no other measure, such as "speedup", or "p90_ms" and "p99_ms", are what it is about. */
+static void promote_if_alone(GArray *columns, const Survey *surveys)
+{
+    int best = 1;
 
     for (guint i = 0; i < columns->len; i++) {
-        Column *column = &g_array_index(columns, Column, i);
+        const Column *column = &g_array_index(columns, Column, i);
         if (column->role == ROLE_MEASURE)
             return;
-        if (!chosen &&
-            (column->role == ROLE_EXTRA || column->role == ROLE_LEAST || column->role == ROLE_MOST))
-            chosen = column;
+        best = MAX(best, claim_of(column, &surveys[i]));
     }
-    if (chosen)
-        chosen->role = ROLE_MEASURE;
+    for (guint i = 0; i < columns->len; i++) {
+        Column *column = &g_array_index(columns, Column, i);
+        if (claim_of(column, &surveys[i]) == best)
+            column->role = ROLE_MEASURE;
+    }
 }
 
 static void column_clear(void *column)
@@ -222,7 +290,8 @@ GArray *columns_classify(Table *table, const ReadOptions *options, bool series)
             column->role = surveys[i].by_heading;
         else
             column->role = role_by_place(&surveys[i], column, before, headed);
+        column->may_be_axis = column->role == ROLE_EXTRA && surveys[i].by_heading == ROLES;
     }
-    promote_if_alone(columns);
+    promote_if_alone(columns, surveys);
     return columns;
 }

@@ -9,7 +9,8 @@ typedef enum {
     ROLE_AXIS,
     ROLE_MEASURE,
     ROLE_EXTRA, /* a measure that is read on request */
-    /* These describe a row's measure, if it has just one. */
+    /* These describe a row's measure, if it has just one. The deviation, the least and the most
+     * can also be read on request. */
     ROLE_UNIT,
     ROLE_METRIC,
     ROLE_BETTER,
@@ -23,12 +24,16 @@ typedef enum {
 
 typedef struct {
     Role role;
-    char *unit;   /* from its heading, or NULL */
-    bool generic; /* its heading says no more than its unit does, as "value" or "time_ms" */
+    char *unit;       /* from its heading, or NULL */
+    bool generic;     /* its heading says no more than its unit does, as "value" or "time_ms" */
+    bool may_be_axis; /* it is a further metric only because it stands after the measures */
 } Column;
 
 /* Whether some heading is one that measures usually have. */
 bool columns_look_measured(const GPtrArray *headings);
+
+/* That, or one that names cases. */
+bool columns_look_like_results(const Table *table);
 
 /* Returns a GArray of Column. It reads the whole table, and rewinds it. With `series`, no column is
  * taken for the cases' names. */

@@ -58,7 +58,7 @@ static void put_figures(Results *results, Result *result, const Table *table)
     }
 }
 
-bool cutlass_read(Results *results, const char *text)
+bool cutlass_read(Results *results, char *text)
 {
     g_autoptr(Table) table = table_find(text, "Disposition", is_header);
 

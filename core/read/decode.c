@@ -107,20 +107,32 @@ char *decode_text(const char *bytes, size_t size)
 
 Lines lines_of(const char *text)
 {
-    return (Lines){.next = text, .line = g_string_new(NULL)};
+    return (Lines){.text = text, .line = g_string_new(NULL)};
 }
 
 bool lines_next(Lines *lines)
 {
-    const char *end = strchrnul(lines->next, '\n');
+    const char *start = lines->text + lines->next, *end = strchrnul(start, '\n');
 
-    if (!*lines->next)
+    if (!*start)
         return false;
-    g_string_append_len(g_string_truncate(lines->line, 0), lines->next, end - lines->next);
+    g_string_append_len(g_string_truncate(lines->line, 0), start, end - start);
     lines->whole = *end == '\n';
-    lines->next = end + lines->whole;
+    lines->start = lines->next;
+    lines->next += lines->line->len + lines->whole;
     lines->number++;
     return true;
+}
+
+void blank_out(char *start, const char *end)
+{
+    for (; start < end; start++)
+        *start = *start == '\n' ? '\n' : ' ';
+}
+
+void lines_blank_out(const Lines *lines, char *text)
+{
+    blank_out(text + lines->start, text + lines->next);
 }
 
 void lines_clear(Lines *lines)

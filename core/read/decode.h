@@ -10,8 +10,9 @@ char *decode_text(const char *bytes, size_t size);
 
 /* Walks the lines of a text. */
 typedef struct {
-    const char *next;
-    GString *line; /* without its line feed */
+    const char *text;
+    size_t start, next; /* of the line in hand, and of the one after it */
+    GString *line;      /* without its line feed */
     size_t number;
     bool whole; /* it had one */
 } Lines;
@@ -20,6 +21,12 @@ Lines lines_of(const char *text);
 bool lines_next(Lines *lines);
 void lines_clear(Lines *lines);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Lines, lines_clear)
+
+/* Makes the text from `start` to `end` blank. Its lines keep their numbers. */
+void blank_out(char *start, const char *end);
+
+/* Does that to the line in hand, in the `text` that is being walked. */
+void lines_blank_out(const Lines *lines, char *text);
 
 /* Cuts `line` at its white space, and makes `words` point at the pieces. */
 void line_words(char *line, GPtrArray *words);

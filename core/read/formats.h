@@ -3,20 +3,24 @@
 
 #include "core/read/results.h"
 
-/* A reader of decoded text. If the text is not in its format, it adds nothing and returns false. */
-typedef bool (*TextReader)(Results *results, const char *text);
+/* A reader of decoded text. If the text is not in its format, it adds nothing and returns false.
+ * It blanks out what it has read, so that the next reader sees only the rest. */
+typedef bool (*TextReader)(Results *results, char *text);
 
-bool json_lines_read(Results *results, const char *text);
-bool gbench_console_read(Results *results, const char *text);
-bool gbench_csv_read(Results *results, const char *text);
-bool nvbench_csv_read(Results *results, const char *text);
-bool cutlass_read(Results *results, const char *text);
-bool triton_table_read(Results *results, const char *text);
-bool plain_csv_read(Results *results, const char *text);
-bool pattern_read(Results *results, const char *text);
+bool json_lines_read(Results *results, char *text);
+bool gbench_console_read(Results *results, char *text);
+bool gbench_csv_read(Results *results, char *text);
+bool nvbench_csv_read(Results *results, char *text);
+bool cutlass_read(Results *results, char *text);
+bool triton_table_read(Results *results, char *text);
+bool plain_csv_read(Results *results, char *text);
+bool pattern_read(Results *results, char *text);
 
-/* Reads whichever of the formats below the text has, and sets `results->format`. */
-bool json_documents_read(Results *results, const char *text);
+/* Refuses what is left of a text if it has a JSON result that could not be read. */
+void json_lines_refuse_rest(Results *results, const char *text);
+
+/* Reads whichever of the formats below the text has, and adds it to `results->format`. */
+bool json_documents_read(Results *results, char *text);
 
 /* Where in a JSON document a record is. */
 typedef enum {

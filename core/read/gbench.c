@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/axes.h"
 #include "core/read/formats.h"
 #include "core/read/heading.h"
 #include "core/unit.h"
@@ -44,7 +45,10 @@ static void note_extreme(Figure *time, const char *key, const char *unit, double
 static Figure figure_of(const json_t *row, const json_t *block, const char *key)
 {
     const json_t *spread = json_object_get(block, "stddev");
-    Figure figure = {.metric = key, .on_request = true, .value = json_number_or(row, key, NAN)};
+    Figure figure = {.metric = key,
+                     .on_request = true,
+                     .repeat = json_number_or(row, "repetition_index", 0) > 0,
+                     .value = json_number_or(row, key, NAN)};
 
     if (spread) {
         figure.deviation = json_number_or(spread, key, NAN);
@@ -56,9 +60,25 @@ static Figure figure_of(const json_t *row, const json_t *block, const char *key)
     return figure;
 }
 
-static void put_row(Results *results, const char *name, json_t *row, const json_t *block)
+/* Two benchmarks may be registered under one name. Their "family_index" tells them apart, but it
+ * changes when another is added, so they are numbered. */
+static Result *case_of(Results *results, const char *name, const json_t *row, json_t *state)
 {
-    Result *result = results_case_named(results, name, NULL);
+    Result *first = results_case_named(results, name, NULL);
+    json_t *family = json_object_get(row, "family_index");
+
+    if (!first || !family || results->options->same_name != SAME_NAME_UNKNOWN)
+        return first;
+    json_t *numbers =
+        json_member(json_member(state, "families", json_object), first->key, json_object);
+    g_autofree char *index = axes_is_value(family) ? axes_value_text(family) : g_strdup("");
+    if (!json_object_get(numbers, index))
+        json_put_integer(numbers, index, (gint64)json_object_size(numbers) + 1);
+    return results_namesake(results, first, (guint)json_integer_or(numbers, index, 1));
+}
+
+static void put_row(Results *results, Result *result, json_t *row, const json_t *block)
+{
     Figure time = figure_of(row, block, "real_time"), cpu = figure_of(row, block, "cpu_time");
     const char *key;
     json_t *value;
@@ -95,8 +115,17 @@ static void put_row(Results *results, const char *name, json_t *row, const json_
 
 static void put_repetition(Results *results, json_t *row, json_t *state)
 {
-    put_row(results, json_text(row, "name"), row, NULL);
+    put_row(results, case_of(results, json_text(row, "name"), row, state), row, NULL);
     json_object_set(state, "last", json_object_get(row, "name"));
+}
+
+/* Where rows do not say that they are repetitions, the aggregates say how many there were. */
+static void confirm_repetitions(const Result *result, const json_t *block)
+{
+    double count = figure_of(NULL, block, "real_time").count;
+
+    for (Measure *measure = result ? result->measures : NULL; measure; measure = measure->next)
+        measure->in_doubt &= !measure->repeats || measure->repeats->len != count;
 }
 
 /* The state: "block" has the rows so far that may be aggregates of the benchmark "base", and "last"
@@ -114,9 +143,10 @@ static void flush_block(Results *results, json_t *state)
         json_object_foreach (block, statistic, row)
             put_repetition(results, row, state);
     } else if (json_text_is(state, "last", base)) {
+        confirm_repetitions(results_case_named(results, base, NULL), block);
         json_object_del(state, "last");
     } else if (centre) {
-        put_row(results, base, centre, block);
+        put_row(results, case_of(results, base, centre, state), centre, block);
     } else {
         results_omit(results, results_case_named(results, base, NULL), PROBLEM_ERROR,
                      "it has neither repetitions, a median nor a mean");

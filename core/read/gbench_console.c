@@ -131,7 +131,7 @@ static bool begins_row(const GPtrArray *words, const char *previous_name)
             (words->len > 1 && words->len <= FIXED_WORDS && !isnan(parse(words->pdata[1]))));
 }
 
-bool gbench_console_read(Results *results, const char *text)
+bool gbench_console_read(Results *results, char *text)
 {
     g_auto(Lines) lines = lines_of(text);
     g_autoptr(GPtrArray) words = g_ptr_array_new();
@@ -149,6 +149,7 @@ bool gbench_console_read(Results *results, const char *text)
             row = measured_row(words, columns);
         }
         if (row) {
+            lines_blank_out(&lines, text);
             gbench_format.read(results, NULL, row, state);
             json_decref(previous);
             previous = row;

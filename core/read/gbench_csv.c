@@ -36,7 +36,7 @@ static json_t *row_from(const Table *table)
     return row;
 }
 
-bool gbench_csv_read(Results *results, const char *text)
+bool gbench_csv_read(Results *results, char *text)
 {
     g_autoptr(Table) table = table_find(text, "real_time", is_header);
     g_autoptr(json_t) state = json_object();

@@ -2,10 +2,21 @@
 
 #include <string.h>
 
+#include "core/read/direction.h"
 #include "core/text.h"
 #include "core/unit.h"
 
 #define BETWEEN_WORDS " _-.,:()[]"
+
+static const char *const statistics[] = {"min",    "max",   "mean", "avg",   "average",
+                                         "median", "med",   "p50",  "total", "std",
+                                         "stddev", "stdev", "sd",   NULL};
+static const char *const durations[] = {"time", "latency", "duration", "elapsed", "runtime", NULL};
+
+static bool is_among(const char *word, const char *const *words)
+{
+    return text_is_among(word, strlen(word), words);
+}
 
 /* "Time_std (ms)" has "Time", "std" and "ms". */
 static GStrv heading_words(const char *heading)
@@ -23,24 +34,25 @@ static GStrv heading_words(const char *heading)
 bool heading_has(const char *heading, const char *const *words)
 {
     for (const char *at = heading; *(at += strspn(at, BETWEEN_WORDS));) {
-        size_t length = strcspn(at, BETWEEN_WORDS);
+        size_t length = strcspn(at, BETWEEN_WORDS "/");
         if (text_is_among(at, length, words))
             return true;
-        at += length;
+        at += length + (at[length] == '/');
     }
     return false;
 }
 
-Better heading_direction(const char *heading)
+bool heading_ends_with(const char *heading, const char *const *words)
 {
-    static const char *const gains[] = {"throughput", "bandwidth", "bw", "speed",
-                                        "speedup",    "rate",      NULL};
-    static const char *const costs[] = {"time", "latency", "duration", "elapsed", "runtime", NULL};
-    bool gain = heading_has(heading, gains);
+    g_auto(GStrv) own = heading_words(heading);
+    return *own && is_among(own[g_strv_length(own) - 1], words);
+}
 
-    if (gain == heading_has(heading, costs))
-        return BETTER_UNKNOWN;
-    return gain ? BETTER_HIGHER : BETTER_LOWER;
+bool heading_is_memory(const char *heading)
+{
+    static const char *const signs[] = {"mem",   "memory",    "rss",      "vram", "peak",
+                                        "alloc", "allocated", "reserved", NULL};
+    return heading_has(heading, signs);
 }
 
 bool text_tells_of_failure(const char *text)
@@ -57,52 +69,112 @@ static const char *kind_of(const char *name)
     return unit_parse(name, &unit) ? unit.metric : "";
 }
 
-/* Whether "X_s" is X a second, as in "gb_s" and "tokens_s". */
-static bool is_counted(const char *word)
+/* Whether "X_s" is surely the seconds that X took. */
+static bool is_timed(const char *word)
 {
-    static const char *const things[] = {
-        "tok",      "toks",   "tokens",   "items", "img",   "imgs",  "images", "samples",
-        "req",      "reqs",   "requests", "it",    "iters", "ops",   "rows",   "elems",
-        "elements", "frames", "queries",  "flop",  "gflop", "tflop", NULL};
+    static const char *const activities[] = {
+        "wall",     "cpu",   "gpu",     "real", "user",  "sys",     "host",     "device", "kernel",
+        "run",      "build", "compile", "init", "setup", "startup", "load",     "warmup", "forward",
+        "backward", "fwd",   "bwd",     "ttft", "best",  "timeout", "deadline", "budget", "p10",
+        "p25",      "p75",   "p90",     "p95",  "p99",   NULL};
 
-    return text_is_among(word, strlen(word), things) ||
-           (strlen(word) > 1 && g_str_equal(kind_of(word), "size"));
+    return is_among(word, durations) || is_among(word, statistics) || is_among(word, activities);
 }
 
-/* `words` end in a unit of time. */
-static char *time_or_rate(char *const *words, guint count, Better direction)
+/* Whether "X_s" is surely X a second, as in "read_gb_s" and "tok_s". */
+static bool is_counted(const char *word, bool alone)
 {
-    static const char *const pers[] = {"per", "/", NULL};
+    static const char *const amounts[] = {"kb",  "mb",   "gb",   "tb",    "kib",   "mib", "gib",
+                                          "tib", "mbit", "gbit", "gflop", "tflop", NULL};
+    static const char *const things[] = {"tok", "toks", "tokens", "img", "req", "it", "ops", NULL};
+
+    return is_among(word, amounts) || (alone && is_among(word, things));
+}
+
+/* `words` end in a unit of time. Returns NULL if they can be read either way. */
+static char *time_or_rate(const char *heading, char *const *words, guint count)
+{
+    static const char *const pers[] = {"per", "/", NULL}, *const seconds[] = {"s", "sec", NULL};
     const char *time = words[count - 1], *before = count > 1 ? words[count - 2] : "";
     const char *earlier = count > 2 ? words[count - 3] : "";
-    bool second = unit_factor(time, "s") == 1;
+    const char *per = unit_factor(time, "s") == 1 ? "s" : time;
+    Better suggested = direction_suggested(heading);
 
-    if (text_is_among(before, strlen(before), pers))
-        return g_strconcat(*earlier ? earlier : "items", "/", second ? "s" : time, NULL);
-    if (direction == BETTER_HIGHER || (second && direction != BETTER_LOWER && is_counted(before) &&
-                                       !text_is_among(earlier, strlen(earlier), pers)))
-        return g_strconcat(before, "/", second ? "s" : time, NULL);
-    return g_strdup(time);
+    /* "Time / s" is how physicists write "Time (s)". */
+    if (g_str_equal(before, "/") && is_among(earlier, durations))
+        return g_strdup(time);
+    if (is_among(before, pers))
+        return g_strconcat(*earlier ? earlier : "1", "/", per, NULL);
+    if (count == 1 || suggested == BETTER_LOWER || is_among(earlier, pers))
+        return g_strdup(time);
+    if (suggested == BETTER_HIGHER || (is_among(time, seconds) && is_counted(before, count == 2)))
+        return g_strconcat(before, "/", per, NULL);
+    if (is_among(time, seconds))
+        return is_timed(before) && !direction_is_work(earlier) ? g_strdup(time) : NULL;
+    return count == 2 && direction_is_work(before) && g_str_has_suffix(before, "s")
+               ? NULL
+               : g_strdup(time);
+}
+
+/* The last of `words`, if it is a unit; otherwise NULL. */
+static const char *last_unit(const char *heading, GStrv words)
+{
+    /* These name a problem's dimensions, or its work, more often than units. */
+    static const char *const doubtful[] = {"b", "flops", "ops", NULL};
+    guint count = g_strv_length(words);
+    const char *last = count ? words[count - 1] : "";
+    bool bracketed = g_str_has_suffix(heading, ")") || g_str_has_suffix(heading, "]");
+
+    if (!*kind_of(last) || (!bracketed && is_among(last, doubtful)) ||
+        (count == 1 && (strlen(last) < 2 || g_str_equal(last, "NS"))))
+        return NULL;
+    return last;
 }
 
 char *heading_unit(const char *heading)
 {
-    /* These name a problem's dimensions, or its work, more often than units. */
-    static const char *const doubtful[] = {"b", "flops", "ops", NULL};
     g_auto(GStrv) words = heading_words(heading);
-    guint count = g_strv_length(words);
-    const char *last = count ? words[count - 1] : "", *kind = kind_of(last);
-    bool bracketed = g_str_has_suffix(heading, ")") || g_str_has_suffix(heading, "]");
+    const char *last = last_unit(heading, words);
 
-    if (!*kind || (!bracketed && text_is_among(last, strlen(last), doubtful)) ||
-        (count == 1 && (strlen(last) < 2 || g_str_equal(last, "NS"))))
+    if (!last)
         return NULL;
-    if (g_str_equal(kind, "time") && !strchr(last, '/')) {
-        const char *opening = bracketed ? strpbrk(heading, "([") : NULL;
-        bool alone = opening && strlen(opening) == strlen(last) + 2;
-        return alone ? g_strdup(last) : time_or_rate(words, count, heading_direction(heading));
+    const char *kind = kind_of(last), *slash = strchr(last, '/');
+    if (slash && text_is_among(last, (size_t)(slash - last), durations) &&
+        g_str_equal(kind_of(slash + 1), "time"))
+        return g_strdup(slash + 1);
+    if (g_str_equal(kind, "time") && !slash) {
+        g_autofree char *round = g_strconcat("(", last, ")", NULL);
+        g_autofree char *square = g_strconcat("[", last, "]", NULL);
+
+        return g_str_has_suffix(heading, round) || g_str_has_suffix(heading, square)
+                   ? g_strdup(last)
+                   : time_or_rate(heading, words, g_strv_length(words));
     }
-    return g_str_equal(kind, "size") && heading_direction(heading) == BETTER_HIGHER
+    return g_str_equal(kind, "size") && direction_suggested(heading) == BETTER_HIGHER
                ? NULL
                : g_strdup(last);
+}
+
+bool heading_is_speed(const char *heading)
+{
+    g_auto(GStrv) words = heading_words(heading);
+    const char *last = last_unit(heading, words);
+
+    return last && !g_str_equal(kind_of(last), "size");
+}
+
+bool heading_describes(const char *statistic, const char *measure)
+{
+    g_autofree char *lower = g_ascii_strdown(statistic, -1);
+    g_auto(GStrv) words = heading_words(lower);
+
+    for (char **word = words; *word; word++) {
+        /* "min_time_ms" goes with "mean_ms", but "max_latency_ms" not with "time_ms". */
+        bool implied = is_among(*word, durations) && !heading_has(measure, durations);
+
+        if (!implied && !is_among(*word, statistics) && !*kind_of(*word) &&
+            !heading_has(measure, (const char *const[]){*word, NULL}))
+            return false;
+    }
+    return true;
 }

@@ -99,7 +99,6 @@ static void walk_members(Walk *walk, Scan *scan)
 
 static void walk_document(Walk *walk, Scan *scan)
 {
-    walk->recognised = false;
     walk->strangers = 0;
     if (scan_enter(scan, '['))
         walk_items(walk, scan, PLACE_ITEM);
@@ -131,31 +130,36 @@ static bool looks_like_results(const char *start, const char *end)
     return false;
 }
 
-bool json_documents_read(Results *results, const char *text)
+bool json_documents_read(Results *results, char *text)
 {
     g_autoptr(json_t) state = json_object();
     Walk walk = {.results = results, .state = state};
+    bool cut_off = false;
 
     for (const char *at = text; *at && !results->error;) {
         Scan scan = {at += strspn(at, " \t\n"), SCAN_OK};
 
+        walk.recognised = false;
         if (opens_document(at))
             walk_document(&walk, &scan);
+        if (walk.recognised)
+            blank_out(text + (at - text), scan.at);
         if (scan.state == SCAN_BROKEN && (walk.recognised || looks_like_results(at, scan.at)))
             results_fail(results,
                          "it is not valid JSON near line %zu: it may be cut off there, or have "
                          "other output mixed in",
                          line_number_at(text, scan.at));
-        results->cut_off |= scan.state == SCAN_CUT_OFF;
+        cut_off |= scan.state == SCAN_CUT_OFF;
         at = scan.state == SCAN_OK && scan.at > at ? scan.at : strchrnul(scan.at, '\n');
     }
+    results->cut_off |= cut_off;
     if (!walk.format) {
-        if (results->cut_off)
+        if (cut_off && results->cases->len == 0)
             results_fail(results, "it is cut off before its first result");
         return results->error != NULL;
     }
     if (walk.format->finish)
         walk.format->finish(results, state);
-    results->format = walk.format->name;
+    results_add_format(results, walk.format->name);
     return true;
 }

@@ -14,12 +14,18 @@ enum { MAX_LINE_BYTES = 64 * 1024 };
 static bool read_figure(const json_t *line, const ReadOptions *options, Figure *figure,
                         GError **error)
 {
+    static const char *const texts[] = {"metric", "unit", "better", NULL};
     const char *unit_name = json_text_or(line, "unit", options->unit);
     Unit unit = {.metric = "value"};
 
     *figure = (Figure){
         json_text(line, "metric"), json_text(line, "unit"), better_parse(json_text(line, "better")),
         .value = json_number_or(line, "value", -1), .tick = json_number_or(line, "tick", 0)};
+    for (const char *const *key = texts; *key; key++) {
+        const json_t *member = json_object_get(line, *key);
+        if (member && !json_is_null(member) && !json_is_string(member))
+            return bf_fail(error, BF_ERROR_INPUT, "\"%s\" must be a string", *key);
+    }
     if (json_text(line, "better") && !figure->better)
         return bf_fail(error, BF_ERROR_INPUT, "\"better\" must be \"lower\" or \"higher\"");
     bool is_time = unit_name && unit_parse(unit_name, &unit) && g_str_equal(unit.metric, "time");
@@ -29,29 +35,31 @@ static bool read_figure(const json_t *line, const ReadOptions *options, Figure *
     return true;
 }
 
-/* Lines that differ in "size", say, look like a sweep but are taken as repeats of one case. `seen`
- * has the other members of the first line of each case. */
-static void warn_if_unlike(Results *results, const Result *result, json_t *line, json_t *seen)
+static json_t *as_text(const json_t *value)
+{
+    g_autofree char *text = json_dumps(value, JSON_ENCODE_ANY | JSON_COMPACT | JSON_SORT_KEYS);
+    return json_string(text);
+}
+
+/* Returns the members that mean nothing to us, but for those that the user names, which are added
+ * to `axes`. */
+static json_t *other_members(json_t *line, const ReadOptions *options, json_t *axes)
 {
     static const char *const known[] = {"case", "value",  "unit", "better", "metric",
                                         "axes", "digest", "tick", NULL};
-    g_autofree char *key = g_strjoin("\n", result->key, json_text_or(line, "metric", ""),
-                                     json_text_or(line, "unit", ""), NULL);
-    const json_t *first = json_object_get(seen, key);
-    const char *member;
-    json_t *value;
+    json_t *others = json_copy(line);
 
     for (const char *const *name = known; *name; name++)
-        json_object_del(line, *name);
-    if (!first && json_object_size(line))
-        json_object_set(seen, key, line);
-    json_object_foreach (first ? line : NULL, member, value) {
-        if (!json_equal(value, json_object_get(first, member)))
-            results_warn(results,
-                         "Lines of one case differ in \"%s\", but count as repeats. If they are "
-                         "different cases, put it in \"axes\".",
-                         member);
+        json_object_del(others, *name);
+    for (char **name = options->axis_columns; *name; name++) {
+        json_t *value = json_object_get(others, *name);
+
+        if (value)
+            json_object_set_new(axes, *name,
+                                axes_is_value(value) ? json_incref(value) : as_text(value));
+        json_object_del(others, *name);
     }
+    return others;
 }
 
 /* A line may hold anything else, so a member of another type is taken to mean something else. */
@@ -61,13 +69,9 @@ static json_t *read_details(const json_t *line)
     g_autoptr(json_t) details =
         json_pack("{ss*}", "operations_type", json_text(line, "operations_type"));
 
-    if (config && !json_is_null(config)) {
-        g_autofree char *text =
-            json_is_string(config)
-                ? g_strdup(json_string_value(config))
-                : json_dumps(config, JSON_ENCODE_ANY | JSON_COMPACT | JSON_SORT_KEYS);
-        json_put_text(details, "config", text);
-    }
+    if (config && !json_is_null(config))
+        json_object_set_new(details, "config",
+                            json_is_string(config) ? json_incref(config) : as_text(config));
     for (const char *const *key = roofline_amounts; *key; key++) {
         if (json_number_or(line, *key, -1) >= 0)
             json_put_number(details, *key, json_number_or(line, *key, 0));
@@ -75,7 +79,7 @@ static json_t *read_details(const json_t *line)
     return json_object_size(details) ? g_steal_pointer(&details) : NULL;
 }
 
-static bool add_result(Results *results, json_t *line, json_t *seen, GError **error)
+static bool add_result(Results *results, json_t *line, GError **error)
 {
     json_t *axes = json_object_get(line, "axes"), *digest = json_object_get(line, "digest");
     const char *name = json_text_or(line, "case", "");
@@ -88,7 +92,11 @@ static bool add_result(Results *results, json_t *line, json_t *seen, GError **er
                        "\"axes\" must be an object of strings, numbers and booleans");
     if (!read_figure(line, results->options, &figure, error))
         return false;
-    Result *result = results_case_named(results, name, axes);
+    g_autoptr(json_t) all_axes = axes ? json_incref(axes) : json_object();
+    g_autoptr(json_t) others = other_members(line, results->options, all_axes);
+
+    figure.others = others;
+    Result *result = results_put(results, results_case_named(results, name, all_axes), figure);
     if (!result)
         return true;
 
@@ -99,8 +107,6 @@ static bool add_result(Results *results, json_t *line, json_t *seen, GError **er
         result->digest = g_string_chunk_insert(results->strings, text);
     if (!result->details)
         result->details = read_details(line);
-    results_put(results, result, figure);
-    warn_if_unlike(results, result, line, seen);
     return true;
 }
 
@@ -139,24 +145,73 @@ static bool is_cut(const Lines *lines, bool after_results)
     return !object && (size_t)why.position >= strlen(line) && !g_str_has_suffix(line, "}");
 }
 
-bool json_lines_read(Results *results, const char *text)
+static void refuse_line(Results *results, const Lines *lines, const char *why)
+{
+    g_autofree char *shown =
+        g_strchomp(text_printable(lines->line->str, (gssize)MIN(lines->line->len, 120)));
+
+    results_fail(results, "line %zu, %s: %s", lines->number, shown, why);
+}
+
+bool json_lines_read(Results *results, char *text)
 {
     g_auto(Lines) lines = lines_of(text);
-    g_autoptr(json_t) seen = json_object();
     bool found = false;
 
     while (!results->error && lines_next(&lines)) {
         g_autoptr(GError) why = NULL;
 
-        if (is_cut(&lines, found))
+        if (is_cut(&lines, found)) {
+            lines_blank_out(&lines, text);
             return results->cut_off = true;
+        }
         g_autoptr(json_t) line = parse_line(lines.line, &why);
         found |= line || why;
-        if (why || (line && !add_result(results, line, seen, &why))) {
-            g_autofree char *shown =
-                g_strchomp(text_printable(lines.line->str, (gssize)MIN(lines.line->len, 120)));
-            results_fail(results, "line %zu, %s: %s", lines.number, shown, why->message);
-        }
+        if (why || (line && !add_result(results, line, &why)))
+            refuse_line(results, &lines, why->message);
+        if (line)
+            lines_blank_out(&lines, text);
     }
     return found;
+}
+
+/* Whether `line` has the member `key`, whose value starts with one of `starts`. */
+static bool has_member(const char *line, const char *key, const char *starts)
+{
+    for (const char *at = strstr(line, key); at; at = strstr(at + 1, key)) {
+        const char *value = at + strlen(key) + strspn(at + strlen(key), " ");
+
+        if (*value++ != ':')
+            continue;
+        value += strspn(value, " ");
+        if (*value && strchr(starts, *value))
+            return true;
+    }
+    return false;
+}
+
+static const char *fault_of_rest(const char *line)
+{
+    const char *number = G_CSET_DIGITS "-NI";
+    bool named = has_member(line, "\"case\"", "\"");
+
+    if (has_member(line, "'case'", "'") && has_member(line, "'value'", number))
+        return "JSON needs double quotes; in Python, print json.dumps() of it";
+    if (has_member(line, "\"value\"", number))
+        return named ? "a result must be one JSON object, with nothing after it on its line"
+                     : "it has a \"value\" but no \"case\"; a result has both, on one line";
+    return named && has_member(line, "\"unit\"", "\"") && !strstr(line, "\"value\"")
+               ? "it has a \"case\" and a \"unit\" but no \"value\""
+               : NULL;
+}
+
+void json_lines_refuse_rest(Results *results, const char *text)
+{
+    g_auto(Lines) lines = lines_of(text);
+
+    while (!results->error && lines_next(&lines)) {
+        const char *fault = fault_of_rest(lines.line->str);
+        if (fault)
+            refuse_line(results, &lines, fault);
+    }
 }

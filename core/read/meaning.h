@@ -8,6 +8,12 @@
  * figure may point to. */
 bool meaning_settle(Results *results, Figure *figure, char **unit_name);
 
+/* The user's "unit" and "better" are first kept for values that lack their own, so that a setting
+ * meant for one column does not turn another around. One that then fits no value must be meant for
+ * those that have. Returns whether that is so in `earlier`, and then prepares `next`, which is new,
+ * for reading the text again. */
+bool meaning_overrule(const Results *earlier, Results *next);
+
 /* After the last row: reports the options that nothing answered to. */
 void meaning_check_options(Results *results);
 

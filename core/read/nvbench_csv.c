@@ -91,7 +91,7 @@ static json_t *summaries_of(const Table *table)
     return summaries;
 }
 
-bool nvbench_csv_read(Results *results, const char *text)
+bool nvbench_csv_read(Results *results, char *text)
 {
     g_autoptr(Table) table = table_find(text, "Device Name", is_header);
 

@@ -5,15 +5,11 @@
 #include "core/read/reader.h"
 
 const Shape read_option_keys[] = {
-    {"file", .kind = SHAPE_TEXT},
-    {"reader", .kind = SHAPE_TEXT},
-    {"pattern", .kind = SHAPE_TEXT},
-    {"unit", .kind = SHAPE_TEXT},
-    {"better", .kind = SHAPE_TEXT},
-    {"metrics", .kind = SHAPE_TEXTS},
-    {"axis_columns", .kind = SHAPE_TEXTS},
-    {"exclude", .kind = SHAPE_TEXTS},
-    {0},
+    {"file", .kind = SHAPE_TEXT},          {"reader", .kind = SHAPE_TEXT},
+    {"pattern", .kind = SHAPE_TEXT},       {"unit", .kind = SHAPE_TEXT},
+    {"better", .kind = SHAPE_TEXT},        {"metrics", .kind = SHAPE_TEXTS},
+    {"axis_columns", .kind = SHAPE_TEXTS}, {"same_name", .kind = SHAPE_TEXT},
+    {"exclude", .kind = SHAPE_TEXTS},      {0},
 };
 
 Better better_parse(const char *word)
@@ -97,6 +93,9 @@ static bool check_choices(const ReadOptions *options, GError **error)
     if (better && options->better == BETTER_UNKNOWN)
         return bf_fail(error, BF_ERROR_INPUT, "%s must be lower or higher",
                        read_option_name(options, "better"));
+    if (json_text(options->doc, "same_name") && options->same_name == SAME_NAME_UNKNOWN)
+        return bf_fail(error, BF_ERROR_INPUT, "%s must be repeats or cases",
+                       read_option_name(options, "same_name"));
     if (g_strcmp0(options->reader, READER_WALL_TIME) == 0) {
         if (!options->from_job)
             return bf_fail(error, BF_ERROR_INPUT,
@@ -116,15 +115,19 @@ ReadOptions *read_options_new(json_t *doc, bool from_job, GError **error)
         return NULL;
     g_autoptr(ReadOptions) options = g_new(ReadOptions, 1);
 
-    *options = (ReadOptions){.doc = json_incref(doc),
-                             .from_job = from_job,
-                             .file = json_text(doc, "file"),
-                             .reader = json_text(doc, "reader"),
-                             .unit = json_text(doc, "unit"),
-                             .better = better_parse(json_text(doc, "better")),
-                             .metrics = wishes_from(json_object_get(doc, "metrics")),
-                             .axis_columns = json_to_strv(json_object_get(doc, "axis_columns")),
-                             .exclude = json_to_strv(json_object_get(doc, "exclude"))};
+    *options =
+        (ReadOptions){.doc = json_incref(doc),
+                      .from_job = from_job,
+                      .file = json_text(doc, "file"),
+                      .reader = json_text(doc, "reader"),
+                      .unit = json_text(doc, "unit"),
+                      .better = better_parse(json_text(doc, "better")),
+                      .same_name = json_text_is(doc, "same_name", "repeats") ? SAME_NAME_REPEATS
+                                   : json_text_is(doc, "same_name", "cases") ? SAME_NAME_CASES
+                                                                             : SAME_NAME_UNKNOWN,
+                      .metrics = wishes_from(json_object_get(doc, "metrics")),
+                      .axis_columns = json_to_strv(json_object_get(doc, "axis_columns")),
+                      .exclude = json_to_strv(json_object_get(doc, "exclude"))};
     if (!check_choices(options, error) ||
         !compile_pattern(options, json_text(doc, "pattern"), error))
         return NULL;

@@ -7,6 +7,9 @@
 
 typedef enum { BETTER_UNKNOWN, BETTER_LOWER, BETTER_HIGHER } Better;
 
+/* What rows that share a name are. */
+typedef enum { SAME_NAME_UNKNOWN, SAME_NAME_REPEATS, SAME_NAME_CASES } SameName;
+
 /* One of "metrics": NAME, NAME=UNIT, NAME=lower or NAME=higher. */
 typedef struct {
     char *name;
@@ -20,6 +23,7 @@ typedef struct {
     bool from_job;
     const char *file, *reader, *unit;
     Better better;
+    SameName same_name;
     GRegex *pattern;
     GArray *metrics; /* of Wish */
     GStrv axis_columns, exclude;

@@ -74,7 +74,7 @@ static void put_match(Results *results, const GMatchInfo *match, const GPtrArray
                              .step = text ? number_step(text) : 0});
 }
 
-bool pattern_read(Results *results, const char *text)
+bool pattern_read(Results *results, char *text)
 {
     const GRegex *pattern = results->options->pattern;
     g_autoptr(GPtrArray) groups = parameter_groups(pattern);
@@ -92,6 +92,7 @@ bool pattern_read(Results *results, const char *text)
         for (g_regex_match_full(pattern, lines.line->str, -1, 0, 0, &match, &why);
              !why && g_match_info_matches(match); g_match_info_next(match, &why)) {
             put_match(results, match, groups);
+            lines_blank_out(&lines, text);
             matched = true;
             if (!lines.whole && g_ascii_isdigit(lines.line->str[lines.line->len - 1]))
                 results_warn_of_open_end(results);

@@ -8,6 +8,9 @@
 #include "core/read/formats.h"
 #include "core/read/heading.h"
 
+/* Each searches the whole text. */
+enum { MAX_SEARCHES = 16 };
+
 typedef struct {
     Results *results;
     Table *table;
@@ -15,6 +18,7 @@ typedef struct {
     int first[ROLES]; /* the first column with each role, or -1 */
     guint measures;
     const char *title;
+    json_t *others; /* of the row in hand */
 } Sheet;
 
 static const Column *column_at(const Sheet *sheet, guint i)
@@ -57,9 +61,9 @@ static void put_cell(const Sheet *sheet, Result *result, guint i, const char *me
 {
     const Column *column = column_at(sheet, i);
     const char *cell = table_cell(sheet->table, i), *status = failed_status(sheet);
-    bool extra = column->role == ROLE_EXTRA;
+    bool extra = column->role != ROLE_MEASURE;
     Figure figure = {metric, .on_request = extra, .heading = table_heading(sheet->table, i),
-                     .step = number_step(cell)};
+                     .others = sheet->others, .step = number_step(cell)};
     /* Triton has NaN where a series does not apply. */
     bool absent = !*cell || (sheet->first[ROLE_NAME] < 0 && g_ascii_strcasecmp(cell, "nan") == 0);
 
@@ -96,15 +100,30 @@ static json_t *parameters_of(const Sheet *sheet)
     return parameters;
 }
 
-static void warn_of_repeats(const Sheet *sheet, const Result *result)
+static bool is_measured(Role role)
 {
-    if (result && result->measures && sheet->first[ROLE_EXTRA] >= 0 &&
-        sheet->first[ROLE_METRIC] < 0 && !*sheet->results->options->axis_columns)
-        results_warn(sheet->results,
-                     "Rows with the same name count as repeats. If \"%s\" or another column tells "
-                     "cases apart, name it in %s.",
-                     table_heading(sheet->table, (guint)sheet->first[ROLE_EXTRA]),
-                     read_option_name(sheet->results->options, "axis_columns"));
+    return role == ROLE_MEASURE || role == ROLE_EXTRA || role == ROLE_DEVIATION ||
+           role == ROLE_LEAST || role == ROLE_MOST;
+}
+
+/* The cells that are taken for further metrics only because of where they stand; or NULL. */
+static json_t *others_of(const Sheet *sheet)
+{
+    json_t *others = NULL;
+
+    for (guint i = 0; i < sheet->columns->len && !*sheet->results->options->axis_columns; i++) {
+        const char *cell = table_cell(sheet->table, i), *heading = table_heading(sheet->table, i);
+
+        if (!column_at(sheet, i)->may_be_axis ||
+            read_options_wish(sheet->results->options, heading))
+            continue;
+        others = others ? others : json_object();
+        if (number_decimals(cell) > 0)
+            json_put_number(others, heading, table_number(sheet->table, i));
+        else
+            json_put_text(others, heading, cell);
+    }
+    return others;
 }
 
 static void read_named_row(const Sheet *sheet)
@@ -114,7 +133,6 @@ static void read_named_row(const Sheet *sheet)
                          ? results_case_named(sheet->results, name, NULL)
                          : results_case(sheet->results, NULL, name, parameters_of(sheet));
 
-    warn_of_repeats(sheet, result);
     for (guint i = 0; i < sheet->columns->len; i++) {
         const Column *column = column_at(sheet, i);
         bool alone = column->role == ROLE_MEASURE && sheet->measures == 1;
@@ -122,7 +140,7 @@ static void read_named_row(const Sheet *sheet)
         if (alone && (column->generic || text_of(sheet, ROLE_METRIC)) &&
             !read_options_wish(sheet->results->options, table_heading(sheet->table, i)))
             put_cell(sheet, result, i, text_of(sheet, ROLE_METRIC));
-        else if (column->role == ROLE_MEASURE || column->role == ROLE_EXTRA)
+        else if (is_measured(column->role))
             put_cell(sheet, result, i, table_heading(sheet->table, i));
     }
 }
@@ -135,12 +153,11 @@ static void read_series_row(const Sheet *sheet)
         Role role = column_at(sheet, i)->role;
         const char *heading = table_heading(sheet->table, i);
 
-        if (role != ROLE_MEASURE && role != ROLE_EXTRA)
+        if (!is_measured(role))
             continue;
         g_autofree char *family = g_strstrip(g_strjoin(" ", sheet->title, heading, NULL));
         Result *result = results_case(sheet->results, NULL, family, json_copy(parameters));
-        warn_of_repeats(sheet, result);
-        put_cell(sheet, result, i, role == ROLE_EXTRA ? heading : text_of(sheet, ROLE_METRIC));
+        put_cell(sheet, result, i, role != ROLE_MEASURE ? heading : text_of(sheet, ROLE_METRIC));
     }
 }
 
@@ -173,6 +190,12 @@ static bool read_sheet(Results *results, Table *table, const char *title, bool s
         return false;
     check_axis_columns(&sheet);
     while (table_next(table, results)) {
+        g_autoptr(json_t) others = others_of(&sheet);
+        const char *better = text_of(&sheet, ROLE_BETTER);
+
+        sheet.others = others;
+        if (better && !better_parse(better))
+            results_fail(results, "\"%s\", under \"better\", must be lower or higher", better);
         if (sheet.first[ROLE_NAME] >= 0)
             read_named_row(&sheet);
         else
@@ -199,18 +222,49 @@ static bool is_from_triton(Table *table)
     return found;
 }
 
-bool plain_csv_read(Results *results, const char *text)
+/* Reads a table, and those that follow on from it. Returns the format of the first that has a
+ * measure, or NULL. Takes `table`. */
+static const char *read_tables(Results *results, Table *table)
 {
-    const char *chosen = results->options->reader;
-    Table *table = table_guess(text, columns_look_measured, chosen != NULL);
+    const char *chosen = results->options->reader, *format = NULL;
 
     while (table) {
         g_autoptr(Table) current = table;
         bool series = chosen ? g_str_equal(chosen, "triton-csv") : is_from_triton(current);
 
-        if (read_sheet(results, current, "", series) && !results->format)
-            results->format = series ? "triton-csv" : "csv";
+        if (read_sheet(results, current, "", series) && !format)
+            format = series ? "triton-csv" : "csv";
         table = results->error ? NULL : table_following(current);
     }
-    return results->format != NULL;
+    return format;
+}
+
+bool plain_csv_read(Results *results, char *text)
+{
+    const char *format = read_tables(
+        results, table_guess(text, columns_look_measured, results->options->reader != NULL));
+
+    if (!format)
+        return false;
+    results_add_format(results, format);
+    /* A further table may have another delimiter, or no heading that we know. Such lines as
+     * "GPU,H100" above a table also make one, so it must show that it holds results. */
+    for (int tables = 1; !results->error; tables++) {
+        g_autoptr(Table) rest = table_guess(text, columns_look_measured, false);
+
+        if (!rest)
+            break;
+        size_t line = table_line(rest);
+        if (tables == MAX_SEARCHES) {
+            results_fail(results, "it has more than %d kinds of table", MAX_SEARCHES);
+        } else if (!(columns_look_like_results(rest) || is_from_triton(rest)) ||
+                   !read_tables(results, g_steal_pointer(&rest))) {
+            results_warn(results,
+                         "Line %zu may start another table, but no heading of it names a case or a "
+                         "measurement, so it is not compared.",
+                         line);
+            break;
+        }
+    }
+    return true;
 }

@@ -26,22 +26,14 @@ static json_t *parameters_of(const json_t *benchmark, const json_t *model)
     return parameters;
 }
 
-/* Records that differ only in other details would pass for repeats of one case. */
-static void warn_if_unlike(Results *results, const Result *result, json_t *record, json_t *state)
+/* Records that differ only in these would pass for repeats of one case. */
+static json_t *details_of(const json_t *record, const json_t *benchmark, const json_t *model)
 {
-    g_autoptr(json_t) details =
-        json_pack("[O? O? O?]", json_object_get(json_object_get(record, "benchmark"), "extra_info"),
-                  json_object_get(json_object_get(record, "model"), "extra_info"),
-                  json_object_get(record, "inputs"));
-    g_autofree char *text = json_to_line(details);
-    gint64 hash = g_str_hash(text);
+    json_t *details = json_pack("{sO*}", "inputs", json_object_get(record, "inputs"));
 
-    if (json_integer_or(state, result->key, hash) != hash)
-        results_warn(results,
-                     "Records that differ in \"extra_info\" or \"inputs\" count as repeats. If "
-                     "they are different cases, name the members that tell them apart in %s.",
-                     read_option_name(results->options, "axis_columns"));
-    json_put_integer(state, result->key, hash);
+    json_object_update(details, json_object_get(benchmark, "extra_info"));
+    json_object_update(details, json_object_get(model, "extra_info"));
+    return details;
 }
 
 static void add_named_details(json_t *parameters, const json_t *owner, const ReadOptions *options)
@@ -54,7 +46,7 @@ static void add_named_details(json_t *parameters, const json_t *owner, const Rea
 }
 
 static void read_record(Results *results, G_GNUC_UNUSED const char *key, json_t *record,
-                        json_t *state)
+                        G_GNUC_UNUSED json_t *state)
 {
     const json_t *benchmark = json_object_get(record, "benchmark"),
                  *model = json_object_get(record, "model");
@@ -76,14 +68,14 @@ static void read_record(Results *results, G_GNUC_UNUSED const char *key, json_t 
     add_named_details(parameters, benchmark, results->options);
     add_named_details(parameters, model, results->options);
     Result *result = results_case(results, NULL, family, parameters);
-    if (result && !*results->options->axis_columns)
-        warn_if_unlike(results, result, record, state);
+    g_autoptr(json_t) details =
+        *results->options->axis_columns ? NULL : details_of(record, benchmark, model);
     if (json_array_size(values) == 0)
         results_omit(results, result, PROBLEM_SKIPPED, "it has no numbers");
     json_each (value, values)
         results_put(results, result,
                     (Figure){metric_name, json_text(json_object_get(metric, "extra_info"), "unit"),
-                             .heading = metric_name,
+                             .heading = metric_name, .repeat = value_index > 0, .others = details,
                              .value = json_is_number(value) ? json_number_value(value) : NAN});
 }
 

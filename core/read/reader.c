@@ -4,8 +4,11 @@
 
 #include "core/read/decode.h"
 #include "core/read/formats.h"
+#include "core/read/meaning.h"
+#include "core/read/unread.h"
 
-/* In the order in which they are tried: the more that a reader accepts, the later it comes. */
+/* In the order in which they are tried: the more that a reader accepts, the later it comes. Each
+ * gets what the earlier ones have left. */
 static const struct {
     const char *name; /* NULL for all of json_formats */
     TextReader read;
@@ -19,14 +22,14 @@ static const struct {
 };
 
 static const struct {
-    const char *sign, *tool, *flag;
+    const char *sign, *tool, *flag, *format;
 } consoles[] = {
-    {"  Time (mean ", "hyperfine", "--export-json"},
-    {"  Time (abs ", "hyperfine", "--export-json"},
-    {"Name (time in ", "pytest-benchmark", "--benchmark-json"},
-    {"OPS: Operations Per Second", "pytest-benchmark", "--benchmark-json"},
-    {"| Samples |", "NVBench", "--json"},
-    {"# Benchmark Results", "NVBench", "--json"},
+    {"  Time (mean ", "hyperfine", "--export-json", "hyperfine"},
+    {"  Time (abs ", "hyperfine", "--export-json", "hyperfine"},
+    {"Name (time in ", "pytest-benchmark", "--benchmark-json", "pytest-benchmark"},
+    {"OPS: Operations Per Second", "pytest-benchmark", "--benchmark-json", "pytest-benchmark"},
+    {"| Samples |", "NVBench", "--json", "nvbench"},
+    {"# Benchmark Results", "NVBench", "--json", "nvbench"},
 };
 
 GStrv reader_names(void)
@@ -75,22 +78,64 @@ static bool is_tried(size_t i, const char *chosen, const char *text)
     return readers[i].guessed && (readers[i].read != plain_csv_read || console_of(text) < 0);
 }
 
+/* Results that no reader took must not go unmentioned because others were found. */
+static void check_rest(Results *results, const char *rest)
+{
+    int console = console_of(rest);
+    const char *option = read_option_name(results->options, "reader");
+
+    if (console >= 0 && strstr(results->format, consoles[console].format))
+        return;
+    size_t line = unread_table_line(rest);
+    if (console >= 0 && unread_has_results(rest))
+        results_fail(results,
+                     "it also has %s's report for people, which cannot be read; use `%s` for that",
+                     consoles[console].tool, consoles[console].flag);
+    else if (line)
+        results_warn(results,
+                     "Line %zu starts a table in no format that benchfarm knows, so it is not "
+                     "compared. If that is right, set %s to the format that is: %s.",
+                     line, option, results->format);
+}
+
+static void read_text(Results *results, char *text)
+{
+    const char *chosen = results->options->reader;
+
+    for (size_t i = 0; i < G_N_ELEMENTS(readers) && !results->error; i++) {
+        if (!is_tried(i, chosen, text))
+            continue;
+        const char *before = results->format;
+        if (readers[i].read(results, text) && results->format == before && readers[i].name)
+            results_add_format(results, readers[i].name);
+        if (!chosen && !readers[i].name)
+            json_lines_refuse_rest(results, text);
+        if (results->error && before)
+            g_prefix_error(&results->error, "besides %s (which %s can choose alone), ", before,
+                           read_option_name(results->options, "reader"));
+    }
+    if (results->format && !chosen && !results->error)
+        check_rest(results, text);
+}
+
 Results *reader_read(const char *bytes, size_t size, const ReadOptions *options, GError **error)
 {
     if (size > READER_MAX_BYTES)
         return bf_fail_null(error, BF_ERROR_INPUT, "it is larger than the limit of %d MiB",
                             READER_MAX_BYTES >> 20);
-    g_autofree char *text = decode_text(bytes, size);
-    g_autoptr(Results) results = results_new(options);
+    g_autoptr(Results) results = NULL;
+    g_autoptr(Results) next = results_new(options);
 
-    for (size_t i = 0; i < G_N_ELEMENTS(readers); i++) {
-        if (!is_tried(i, options->reader, text) || !readers[i].read(results, text))
-            continue;
-        if (!results->format)
-            results->format = readers[i].name;
+    do {
+        g_autofree char *text = decode_text(bytes, size);
+
+        results_free(results);
+        results = next;
+        next = results_new(options);
+        read_text(results, text);
+    } while (!results->error && meaning_overrule(results, next));
+    if (results->format)
         results_finish(results);
-        break;
-    }
     if (!results->error)
         return g_steal_pointer(&results);
     g_propagate_error(error, g_steal_pointer(&results->error));

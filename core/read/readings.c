@@ -106,6 +106,8 @@ void readings_add(json_t *visit, Results *const results[SIDES], char *const dige
             } else if (pairing->measures[side]) {
                 put_measure(reading, pairing->measures[side]);
                 put_digest(reading, pairing->cases[side]->digest, digests[side]);
+                if (g_strcmp0(results[side]->format, READER_WALL_TIME) == 0)
+                    json_object_set_new(reading, "whole_command", json_true());
                 put_details(reading, pairing->cases[side]->details);
             } else {
                 continue;

@@ -6,6 +6,7 @@
 #include "core/axes.h"
 #include "core/read/meaning.h"
 #include "core/read/name.h"
+#include "core/read/repeats.h"
 #include "core/rule.h"
 #include "core/text.h"
 #include "core/unit.h"
@@ -54,6 +55,7 @@ void results_free(Results *results)
     json_decref(results->metrics);
     json_decref(results->warnings);
     g_clear_error(&results->error);
+    g_free(results->unit.inferred);
     g_hash_table_unref(results->by_key);
     g_string_chunk_free(results->strings);
     g_free(results);
@@ -96,6 +98,14 @@ void results_warn_of_open_end(Results *results)
 static const char *keep(Results *results, const char *text)
 {
     return text ? g_string_chunk_insert_const(results->strings, text) : NULL;
+}
+
+void results_add_format(Results *results, const char *name)
+{
+    g_autofree char *both = results->format ? g_strjoin(" + ", results->format, name, NULL) : NULL;
+
+    results->format = keep(results, both ? both : name);
+    results->mixed = both != NULL;
 }
 
 Result *results_find(const Results *results, const char *key)
@@ -172,6 +182,19 @@ Result *results_case_named(Results *results, const char *name, json_t *axes)
     return identify(results, name, family, parameters, axes);
 }
 
+Result *results_namesake(Results *results, Result *first, guint number)
+{
+    if (!first || number == 1)
+        return first;
+    g_autofree char *key = g_strdup_printf("%s\n#%u", first->key, number);
+    g_autofree char *name = g_strdup_printf("%s #%u", first->name, number);
+    g_autofree char *family = g_strdup_printf("%s #%u", first->family, number);
+
+    return read_options_exclude(results->options, name)
+               ? NULL
+               : find_or_add(results, key, name, family, first->parameters, first->axes);
+}
+
 void results_omit(Results *results, Result *result, Problem problem, const char *format, ...)
 {
     va_list args;
@@ -236,6 +259,12 @@ static void add_repeat(Results *results, Result *result, Measure *measure, Figur
                      "an earlier row gave its %s another unit or direction", figure.metric);
         return;
     }
+    if (!figure.repeat && results->options->same_name == SAME_NAME_UNKNOWN) {
+        g_autoptr(json_t) first = measure->others ? json_loads(measure->others, 0, NULL) : NULL;
+
+        repeats_compare_rows(results, result, first, figure.others);
+        measure->in_doubt = true;
+    }
     figure_scale(&figure, factor);
     if (!measure->repeats) {
         measure->repeats = g_array_new(false, false, sizeof(double));
@@ -259,24 +288,32 @@ static void add_measure(Results *results, Result *result, Figure figure)
     figure.metric = keep(results, figure.metric);
     figure.unit = keep(results, figure.unit);
     figure.heading = keep(results, figure.heading);
+    g_autofree char *others = json_object_size(figure.others) ? json_to_line(figure.others) : NULL;
+    figure.others = NULL;
     *end = g_new(Measure, 1);
-    **end = (Measure){.figure = figure};
+    **end = (Measure){.figure = figure, .others = keep(results, others)};
 }
 
-void results_put(Results *results, Result *result, Figure figure)
+Result *results_put(Results *results, Result *result, Figure figure)
 {
     g_autofree char *unit_name = NULL;
 
     if (!result || results->error || !meaning_settle(results, &figure, &unit_name))
-        return;
+        return result;
     Measure *earlier = result_measure(result, figure.metric);
+    if (earlier && results->options->same_name == SAME_NAME_CASES) {
+        earlier->namesakes += !figure.repeat;
+        result = results_namesake(results, result, earlier->namesakes + 1);
+        earlier = result_measure(result, figure.metric);
+    }
     const char *fault = fault_of(&figure);
     if (fault)
         results_omit(results, result, PROBLEM_ERROR, "its %s is %s", figure.metric, fault);
     else if (earlier)
         add_repeat(results, result, earlier, figure);
-    else
+    else if (result)
         add_measure(results, result, figure);
+    return result;
 }
 
 /* The spread between rows says more than that within any one of them. */
@@ -292,6 +329,10 @@ static void summarise(Measure *measure)
     for (guint i = 0; i < count; i++)
         squares += pow(values[i] - mean, 2);
     figure->value = rule_median(values, count);
+    /* Two times that are equal to the last digit are one measurement, printed twice. */
+    if (count == 2 && values[0] == values[1] && measure->in_doubt &&
+        g_strcmp0(figure->unit, "s") == 0)
+        return;
     figure->deviation = sqrt(squares / (count - 1));
     figure->count = count;
     figure->least = values[0];
@@ -305,6 +346,8 @@ void results_finish(Results *results)
         for (Measure *measure = result->measures; measure; measure = measure->next) {
             if (measure->repeats)
                 summarise(measure);
+            if (measure->in_doubt)
+                repeats_check_spread(results, result, measure);
         }
     }
     meaning_check_options(results);
@@ -317,8 +360,13 @@ bool results_check_comparable(const Results *results, GError **error)
     for (guint i = 0; i < results->cases->len; i++) {
         const Result *result = results->cases->pdata[i];
         for (const Measure *measure = result->measures; measure; measure = measure->next) {
-            if (!measure->figure.better)
-                return meaning_ask(results, result, &measure->figure, error);
+            if (measure->figure.better)
+                continue;
+            meaning_ask(results, result, &measure->figure, error);
+            if (results->mixed)
+                g_prefix_error(error, "it has several formats (%s), of which %s can choose one; ",
+                               results->format, read_option_name(results->options, "reader"));
+            return false;
         }
     }
     return true;

@@ -1,5 +1,5 @@
 /* The cases of one result file, whatever its format. Readers fill it in row by row; rows with the
- * same name are repeats of one case. */
+ * same name are repeats of one case, unless core/read/repeats.h finds otherwise. */
 #pragma once
 
 #include "core/read/options.h"
@@ -16,6 +16,8 @@ typedef struct {
     Better better;       /* if the file says so itself */
     bool on_request;     /* is left out unless the user names the metric */
     const char *heading; /* may hold its unit, if neither the file nor the user gives one */
+    bool repeat;         /* the format says that it repeats the last row of this name */
+    json_t *others;      /* what else the row holds, which may tell it from others of its name */
     double value;
     double step;             /* of the last digit that was printed */
     double deviation, count; /* of the samples behind `value`, if the row has their spread */
@@ -25,7 +27,10 @@ typedef struct {
 /* One metric of one case. Times are in seconds, and `figure.value` is the median of `repeats`. */
 typedef struct Measure {
     Figure figure;
-    GArray *repeats; /* of double; NULL for a single row */
+    GArray *repeats;    /* of double; NULL for a single row */
+    const char *others; /* the first row's, as JSON; or NULL */
+    bool in_doubt;      /* only their name says that the rows are repeats */
+    guint namesakes;    /* later rows that became numbered cases */
     struct Measure *next;
 } Measure;
 
@@ -49,19 +54,32 @@ typedef struct {
     const char *reason;
 } Omission;
 
+/* What a value's unit or direction rests on, if the row does not state it. Weakest first. */
+typedef enum { BASIS_NONE, BASIS_AMBIGUOUS, BASIS_INFERRED } Basis;
+
+/* How the user's "unit" or "better" has fared. */
+typedef struct {
+    Basis replaces;    /* it is used in place of anything up to this */
+    bool used, agreed; /* some value took it; some value had it already */
+    bool passed_over[BASIS_INFERRED + 1];
+    char *inferred; /* the unit that it was first passed over for */
+    bool several;   /* it was passed over for others too */
+} Setting;
+
 typedef struct {
     const ReadOptions *options;
-    const char *format;
-    GPtrArray *cases;  /* of Result, in the file's order */
-    GArray *omissions; /* of Omission */
-    json_t *metrics;   /* every metric that the file has -> whether it was read */
-    json_t *warnings;  /* its keys */
+    const char *format; /* such as "csv", or "json-lines + csv" */
+    GPtrArray *cases;   /* of Result, in the file's order */
+    GArray *omissions;  /* of Omission */
+    json_t *metrics;    /* every metric that the file has -> whether it was read */
+    json_t *warnings;   /* its keys */
+    bool mixed;         /* it has several formats */
     bool cut_off;
     GError *error; /* once set, nothing more is added */
 
     GHashTable *by_key;
     GStringChunk *strings;
-    bool used_unit, used_better;
+    Setting unit, better;
 } Results;
 
 /* `options` must outlive it. */
@@ -75,13 +93,19 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Results, results_free)
 Result *results_case_named(Results *results, const char *name, json_t *axes);
 Result *results_case(Results *results, const char *name, const char *family, json_t *parameters);
 
-/* A value that cannot be a measurement is recorded as an error of the case. */
-void results_put(Results *results, Result *result, Figure figure);
+/* The case that is the `number`th, from 1, to have the name of `first`. */
+Result *results_namesake(Results *results, Result *first, guint number);
+
+/* A value that cannot be a measurement is recorded as an error of the case. Returns the case that
+ * got it, which is a namesake of `result` if the user keeps such rows apart. */
+Result *results_put(Results *results, Result *result, Figure figure);
 void results_omit(Results *results, Result *result, Problem problem, const char *format, ...)
     G_GNUC_PRINTF(4, 5);
 
 void results_warn(Results *results, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void results_fail(Results *results, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+void results_add_format(Results *results, const char *name);
 
 /* For a last line with no line feed that may or may not be whole. */
 void results_warn_of_open_end(Results *results);

@@ -12,6 +12,7 @@
 enum { TELLING_ROWS = 10, TELLING_DECIMALS = 4 };
 
 struct Table {
+    char *text;
     const char *start; /* of the first header */
     size_t start_line;
     char delimiter;
@@ -91,12 +92,12 @@ static Table *table_new(Table settings)
     return table;
 }
 
-Table *table_at_start(const char *text, char delimiter)
+Table *table_at_start(char *text, char delimiter)
 {
-    return table_new((Table){text, 1, .delimiter = delimiter});
+    return table_new((Table){text, text, 1, .delimiter = delimiter});
 }
 
-Table *table_find(const char *text, const char *needle, HeaderTest is_header)
+Table *table_find(char *text, const char *needle, HeaderTest is_header)
 {
     g_auto(Cells) cells = cells_new();
 
@@ -105,7 +106,7 @@ Table *table_find(const char *text, const char *needle, HeaderTest is_header)
         if (memmem(at, (size_t)(end - at), needle, strlen(needle))) {
             cells_split(&cells, at, cells_delimiter(at), false);
             if (is_header(cells.list))
-                return table_new((Table){at, line_number_at(text, at), cells_delimiter(at),
+                return table_new((Table){text, at, line_number_at(text, at), cells_delimiter(at),
                                          .is_header = is_header});
         }
         at = end + (*end == '\n');
@@ -154,14 +155,14 @@ static const char *find_header(const char *text, HeaderTest is_likely, bool allo
     return NULL;
 }
 
-Table *table_guess(const char *text, HeaderTest is_likely, bool insist)
+Table *table_guess(char *text, HeaderTest is_likely, bool insist)
 {
     const char *header = find_header(text, is_likely, true);
 
     if (!header)
         header = find_header(text, NULL, insist);
-    return header ? table_new((Table){header, line_number_at(text, header), cells_delimiter(header),
-                                      .is_likely = is_likely})
+    return header ? table_new((Table){text, header, line_number_at(text, header),
+                                      cells_delimiter(header), .is_likely = is_likely})
                   : NULL;
 }
 
@@ -170,7 +171,7 @@ Table *table_following(Table *table)
     while (table_next(table, NULL))
         continue;
     const char *header = table->next_header;
-    return header ? table_new((Table){header, table->line, table->delimiter,
+    return header ? table_new((Table){table->text, header, table->line, table->delimiter,
                                       .is_likely = table->is_likely})
                   : NULL;
 }
@@ -257,33 +258,51 @@ static const char *take_line(Table *table)
     return start;
 }
 
+/* Blanks out the text from `start` to the next row. */
+static void consume(Table *table, const char *start, const Results *results)
+{
+    if (results)
+        blank_out(table->text + (start - table->text), table->at);
+}
+
 bool table_next(Table *table, Results *results)
 {
     const GPtrArray *row = table->row.list;
 
+    if (table->line == table->start_line)
+        consume(table, table->start, results);
     while (*table->at && !table->next_header && !(results && results->error)) {
         const char *start = take_line(table);
         bool wordy = row->len > 1 && !has_number(row) && !tells_of_failure(row);
 
-        if (g_str_has_prefix(start, "# ") || repeats_header(table) ||
-            cells_are_blank(&table->row) ||
+        if (g_str_has_prefix(start, "# ") || cells_are_blank(&table->row) ||
             (wordy && table->is_likely && is_spaced(start) && !table->spaced))
             continue;
-        if (wordy && table->is_likely && table->is_likely(row)) {
+        if (repeats_header(table)) {
+            consume(table, start, results);
+        } else if (wordy && table->is_likely && table->is_likely(row)) {
             table->next_header = start;
         } else if (wordy && table->is_header && table->is_header(row)) {
             cells_split(&table->header, start, table->delimiter, false);
+            consume(table, start, results);
         } else if (table->at[-1] != '\n' && is_cut(table, start, results)) {
+            consume(table, start, results);
             break;
         } else if (row->len == table_width(table)) {
             int decimals = number_decimals(row->pdata[row->len - 1]);
             table->decimals = table->rows++ == 0 || decimals == table->decimals ? decimals : -1;
+            consume(table, start, results);
             return true;
         } else if (results) {
             check_stray(table, start, results);
         }
     }
     return false;
+}
+
+size_t table_line(const Table *table)
+{
+    return table->start_line;
 }
 
 guint table_width(const Table *table)

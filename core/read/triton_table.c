@@ -12,6 +12,7 @@ typedef struct {
     GArray *ends; /* of the index and of each column, in characters; empty if spaces split them */
     GString *tsv;
     guint rows;
+    long width; /* of the last, in characters */
 } Frame;
 
 static void frame_clear(Frame *frame)
@@ -97,6 +98,12 @@ static bool is_row(const char *line, guint index)
            (line[strlen(start)] == ' ' || (index > 0 && !line[strlen(start)]));
 }
 
+static bool starts_with_number(const char *line)
+{
+    line += strspn(line, " ");
+    return line[strspn(line, G_CSET_DIGITS)] == ' ';
+}
+
 /* `above` are the two lines before `row`, the title first. */
 static bool begin_frame(Results *results, Frame *frame, char *const above[2], const char *row)
 {
@@ -104,6 +111,9 @@ static bool begin_frame(Results *results, Frame *frame, char *const above[2], co
     const char *last = strrchr(row, ' ');
 
     if (!(titled || g_str_has_prefix(above[1], "   ")) || !last || !strpbrk(last, ".,N"))
+        return false;
+    /* Other tools print a row that starts with 0, under a comment or under other numbers. */
+    if (*above[1] == '#' || starts_with_number(above[1]))
         return false;
     if (strstr(above[1], "  ...  ") || g_str_has_suffix(above[1], "\\")) {
         results_fail(results, "a table is shortened or folded to fit a terminal; give Triton a "
@@ -114,7 +124,7 @@ static bool begin_frame(Results *results, Frame *frame, char *const above[2], co
     if (!ends)
         return false;
     *frame = (Frame){g_strndup(above[0], titled ? strlen(above[0]) - 1 : 0), ends,
-                     g_string_new(NULL), 0};
+                     .tsv = g_string_new(NULL)};
     append_line(frame, above[1], false);
     g_string_append_c(frame->tsv, '\n');
     return true;
@@ -130,7 +140,7 @@ static void end_frame(Results *results, Frame *frame)
     frame_clear(frame);
 }
 
-bool triton_table_read(Results *results, const char *text)
+bool triton_table_read(Results *results, char *text)
 {
     g_auto(Lines) lines = lines_of(text);
     g_auto(Frame) frame = {0};
@@ -153,9 +163,17 @@ bool triton_table_read(Results *results, const char *text)
         above[0] = above[1];
         above[1] = g_strdup(line);
         if (frame.tsv && is_row(line, frame.rows)) {
+            lines_blank_out(&lines, text);
             append_line(&frame, line, true);
             g_string_append(frame.tsv, lines.whole ? "\n" : "");
             frame.rows++;
+            frame.width = g_utf8_strlen(line, -1);
+        } else if (frame.tsv && is_row(line, frame.rows + 1) &&
+                   g_utf8_strlen(line, -1) == frame.width) {
+            results_fail(
+                results,
+                "line %zu is row %u of a table, but row %u is missing or has other output in it",
+                lines.number, frame.rows + 1, frame.rows);
         }
     }
     end_frame(results, &frame);

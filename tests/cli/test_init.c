@@ -58,3 +58,19 @@ Test(init, check_lists_points_and_doubts_a_small_budget)
     assert_says(0, "more coarsely than the threshold",
                 "benchfarm check job.json --run --repo repo");
 }
+
+Test(init, a_command_that_times_itself_is_not_timed_whole)
+{
+    repo_commit("echo \"ROPE(n=64): $$ runs - 20.25 us/run\"");
+    assert_says(3, "runs - 20.25 us/run", "cd repo && benchfarm init -- sh bench.sh");
+    assert_says(3, "2>&1", "cd repo && benchfarm init 'sh bench.sh >&2'");
+    shell_ok(
+        "cd repo && test ! -e job.json && "
+        "eval \"benchfarm init $(benchfarm init -- sh bench.sh 2>&1 | grep -m1 '^  --pattern') "
+        "-- sh bench.sh\"");
+    write_file("repo/bench.sh", "echo \"ROPE(n=64): $$ runs - 60.75 us/run\"");
+    g_autoptr(json_t) report =
+        shell_json(1, "cd repo && benchfarm compare --job job.json --format json");
+
+    report_case(report, "{'name': 'ROPE(n=64)', 'verdict': 'regression', 'ratio': 3.0}");
+}

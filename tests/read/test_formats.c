@@ -111,10 +111,9 @@ Test(formats, pytorch_records_that_differ_in_details_can_be_told_apart)
                        "{`name`: `qps`, `benchmark_values`: [1]}}\n"
                        "{`benchmark`: {`name`: `b`, `extra_info`: {`batch`: 8}}, `metric`: "
                        "{`name`: `qps`, `benchmark_values`: [5]}}\n";
-    g_autoptr(json_t) merged = read_text(text, "");
     g_autoptr(json_t) apart = read_text(text, "--axis-column batch");
 
-    assert_contains(json_string_value(json_at(merged, "warnings.0")), "--axis-column");
+    assert_refused(text, "", "differ in \"batch\"");
     report_case(apart, "{'axes': {'batch': 8}, 'value': 5.0, 'better': 'higher'}");
 }
 
@@ -128,6 +127,9 @@ Test(formats, triton_tables_are_kept_apart_by_their_titles)
     report_case(read, "{'name': 'forward Triton [FP16] N=128.0', 'value': 1.5, 'unit': null}");
     report_case(read, "{'name': 'backward Triton [FP16] shape=(1, 2)', 'value': 2.5}");
     assert_json(read, "skipped.0", "{'name': 'forward Torch N=128.0', 'kind': 'skipped'}");
+    assert_refused("t:\n     M  ours\n0  1.0   1.5\nwarning1  2.0   1.5\n2  3.0   1.5\n", "",
+                   "row 1 is missing");
+    assert_refused("bandwidth:\n        0      1\n 0  24.11  24.18\n", "", "no format");
     assert_refused("t:\n       M  ...  Triton\n0  256.0  ...     1.5\n", "", "save_path");
 }
 

@@ -58,11 +58,26 @@ Test(json_lines, a_prefix_or_a_bare_carriage_return_loses_no_result)
     cr_expect_eq(report_count(read, "{}"), 2);
 }
 
-Test(json_lines, repeats_that_look_like_a_sweep_get_a_warning)
+Test(json_lines, a_result_in_another_shape_is_refused)
 {
-    g_autoptr(json_t) read = read_text("{`case`: `a`, `size`: 1, `value`: 1, `unit`: `s`}\n"
-                                       "{`case`: `a`, `size`: 2, `value`: 2, `unit`: `s`}\n",
-                                       "");
+    static const char *const faults[][2] = {
+        {"{`name`: `b`, `value`: 3, `unit`: `us`}", "no \"case\""},
+        {"[rank1] {`value`: 3}", "no \"case\""},
+        {"{`case`: `b`, `time`: 3, `unit`: `us`}", "no \"value\""},
+        {"x {`case`: `b`, `value`: 3, `unit`: `us`} done", "nothing after it"},
+        {"[{`case`: `b`, `value`: 3, `unit`: `us`}]", "one JSON object"},
+        {"{`case`: `b`,\n `value`: 3}", "on one line"},
+        {"{'case': 'b', 'value': 3, 'unit': 'us'}", "json.dumps"},
+        {"{`case`: `b`, `value`: 3, `unit`: `us`, `better`: true}", "must be a string"},
+    };
 
-    assert_contains(json_string_value(json_at(read, "warnings.0")), "differ in \"size\"");
+    for (size_t i = 0; i < G_N_ELEMENTS(faults); i++) {
+        g_autofree char *text =
+            g_strconcat("{`case`: `a`, `value`: 1, `unit`: `s`}\n", faults[i][0], "\n", NULL);
+        assert_refused(text, "", faults[i][1]);
+    }
+    g_autoptr(json_t) chosen =
+        read_text("{`case`: `a`, `value`: 1, `unit`: `s`}\n{`key`: `lr`, `value`: 3}\n",
+                  "--reader json-lines");
+    cr_expect_eq(report_count(chosen, "{}"), 1);
 }

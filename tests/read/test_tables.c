@@ -64,11 +64,48 @@ Test(tables, a_comma_is_read_as_the_other_numbers_require)
 Test(tables, an_axis_after_the_measure_must_be_named)
 {
     const char *text = "name,time_ms,n\na,1.00,4\na,2.00,8\n";
-    g_autoptr(json_t) merged = read_text(text, "");
     g_autoptr(json_t) apart = read_text(text, "--axis-column n");
 
-    assert_contains(json_string_value(json_at(merged, "warnings.0")), "If \"n\"");
+    assert_refused(text, "", "differ in \"n\"");
     report_case(apart, "{'name': 'a n=8', 'value': 0.002}");
+}
+
+Test(tables, a_statistic_of_no_other_column_is_a_measure)
+{
+    /* A header, and the metrics that are read from it. */
+    static const char *const rows[][2] = {
+        {"name,time_ms,max_rss_mb", "time_ms max_rss_mb"},
+        {"name,max_vram_mib,time_ms", "max_vram_mib time_ms"},
+        {"name,min_us,max_us", "min_us max_us"},
+        {"name,min,max", "min max"},
+        {"name,time_ms,max_queue_wait_ms", "time_ms max_queue_wait_ms"},
+        {"name,mean_ms,min_tokens_per_sec", "mean_ms min_tokens_per_sec"},
+        {"name,radix_ms,std_sort_ms", "radix_ms std_sort_ms"},
+        {"name,ttft_median_ms,decode_mean_ms", "ttft_median_ms decode_mean_ms"},
+        {"name,p90_ms,p99_ms", "p90_ms p99_ms"},
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        g_autofree char *text = g_strconcat(rows[i][0], "\na,12.25,30.75\n", NULL);
+        g_autoptr(json_t) read = read_text(text, "");
+        const json_t *metrics = json_at(read, "cases.0.metrics");
+
+        cr_assert_eq(json_array_size(metrics), 2, "%s", rows[i][0]);
+        g_autofree char *names = g_strjoin(" ", json_text(json_array_get(metrics, 0), "metric"),
+                                           json_text(json_array_get(metrics, 1), "metric"), NULL);
+        cr_expect_str_eq(names, rows[i][1]);
+    }
+}
+
+Test(tables, a_measures_range_is_read_on_request)
+{
+    const char *text = "name,min_time_ms,mean_ms,max_ms\na,1.25,2.25,9.25\n";
+    g_autoptr(json_t) usual = read_text(text, "");
+    g_autoptr(json_t) asked = read_text(text, "--metric max_ms");
+
+    report_case(usual, "{'metric': 'time', 'value': 0.00225}");
+    assert_json(usual, "other_metrics", "['min_time_ms', 'max_ms']");
+    report_case(asked, "{'metric': 'max_ms', 'value': 0.00925}");
 }
 
 Test(tables, a_damaged_row_is_not_passed_over)

@@ -1,0 +1,8 @@
+/* Proposes a pattern for results in a format that no reader knows. */
+#pragma once
+
+#include "core/json.h"
+
+/* `found` has the lines of `text` that look like results, and `units` counts those with each time
+ * or rate. Returns sentences with a flag that reads most of them and no other line, or NULL. */
+char *proposal_make(const char *text, const char *found, json_t *units);

@@ -1,0 +1,190 @@
+#include "core/read/unread.h"
+
+#include <string.h>
+
+#include "core/read/decode.h"
+#include "core/read/heading.h"
+#include "core/read/proposal.h"
+#include "core/text.h"
+#include "core/unit.h"
+
+enum {
+    SHOWN_LINES = 5,
+    SHOWN_CHARACTERS = 200,
+    SEARCHED_LINE_BYTES = 4096,
+    DESCRIBED_BYTES = 1024 * 1024
+};
+
+#define BETWEEN_WORDS " \t,;:=|()[]{}\"'<>"
+
+/* What one line holds. */
+typedef struct {
+    char *unit;    /* the first time or rate that follows a number or is in brackets; or NULL */
+    bool quantity; /* a number with such a unit */
+    bool label;    /* a word such as "latency" or "time_ms" */
+    bool labelled; /* a number after that */
+    bool fraction; /* it ends in one, and does not say that this is some other thing */
+    guint words, numbers;
+} Signs;
+
+static void signs_clear(Signs *signs)
+{
+    g_free(signs->unit);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Signs, signs_clear)
+
+static bool is_speed_unit(const char *word)
+{
+    Unit unit;
+    return *word && unit_parse(word, &unit) && !g_str_equal(unit.metric, "size");
+}
+
+static bool is_label(const char *word)
+{
+    static const char *const labels[] = {
+        "time",  "times", "timing", "latency", "duration", "elapsed",    "runtime",
+        "took",  "mean",  "median", "avg",     "average",  "throughput", "bandwidth",
+        "speed", "score", "cycles", "ticks",   "value",    NULL};
+
+    return heading_has(word, labels) || heading_is_speed(word) || (word[1] && is_speed_unit(word));
+}
+
+static bool is_no_measurement(const char *word)
+{
+    static const char *const others[] = {"version", "checksum", "sum",  "result", "answer",
+                                         "pi",      "error",    "loss", "norm",   "residual",
+                                         "cuda",    "driver",   NULL};
+    return heading_has(word, others);
+}
+
+/* The length of a number at the start of `word`. */
+static size_t number_at(const char *word)
+{
+    char *end;
+
+    if (!g_ascii_isdigit(*word) || g_str_has_prefix(word, "0x"))
+        return 0;
+    g_ascii_strtod(word, &end);
+    /* The shell's `time` prints 0m1.250s. */
+    return (size_t)(end - word) +
+           (*end == 'm' && g_ascii_isdigit(end[1]) ? 1 + number_at(end + 1) : 0);
+}
+
+static Signs signs_of(const char *line)
+{
+    g_autofree char *copy = g_strndup(line, SEARCHED_LINE_BYTES);
+    Signs signs = {0};
+    bool after_number = false, other = false;
+    char *next = NULL;
+
+    for (char *word = strtok_r(copy, BETWEEN_WORDS, &next); word;
+         word = strtok_r(NULL, BETWEEN_WORDS, &next)) {
+        if (word[1] && g_str_has_suffix(word, "."))
+            word[strlen(word) - 1] = '\0';
+        size_t length = number_at(word);
+        bool number = length && !word[length];
+        /* The "s" of "CPU(s)" is no unit. */
+        const char *own = line + (word - copy);
+        bool bracketed = own > line + 1 && strchr("([", own[-1]) && (word[1] || own[-2] == ' ');
+
+        if ((length || after_number || bracketed) && is_speed_unit(word + length)) {
+            signs.quantity |= length || after_number;
+            signs.unit = signs.unit ? signs.unit : g_strdup(word + length);
+        }
+        signs.labelled |= number && signs.label;
+        signs.label |= is_label(word) || signs.unit;
+        other |= is_no_measurement(word);
+        signs.fraction = number && strchr(word, '.') && !other;
+        signs.numbers += number;
+        signs.words++;
+        after_number = number;
+    }
+    return signs;
+}
+
+/* Walks the lines that look like results. */
+typedef struct {
+    Lines lines;
+    size_t header;  /* the number of the last line with a label and no number */
+    bool of_speeds; /* it has a time or a rate, and is wide enough to head a table */
+    bool in_table;  /* the line in hand is a row under it */
+    json_t *units;  /* may be NULL; counts the lines with each time or rate */
+} Search;
+
+static void search_clear(Search *search)
+{
+    lines_clear(&search->lines);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Search, search_clear)
+
+static bool search_next(Search *search)
+{
+    /* Rules and lines of units may stand between a header and its rows. */
+    enum { HEADER_REACH = 3 };
+
+    while (lines_next(&search->lines)) {
+        g_auto(Signs) signs = signs_of(search->lines.line->str);
+        bool under_header =
+            search->in_table ||
+            (search->header && search->lines.number <= search->header + HEADER_REACH);
+
+        search->in_table = under_header && signs.numbers > 0;
+        if (signs.label && signs.numbers == 0 && !signs.quantity) {
+            search->header = search->lines.number;
+            search->of_speeds = signs.words > 1 && (strchr(search->lines.line->str, '|') ||
+                                                    strstr(search->lines.line->str, "  "));
+        }
+        if (signs.quantity || signs.labelled || signs.fraction || search->in_table) {
+            if (search->units && signs.unit)
+                json_put_integer(search->units, signs.unit,
+                                 json_integer_or(search->units, signs.unit, 0) + 1);
+            return true;
+        }
+    }
+    return false;
+}
+
+bool unread_has_results(const char *text)
+{
+    g_auto(Search) search = {.lines = lines_of(text)};
+    return search_next(&search);
+}
+
+size_t unread_table_line(const char *text)
+{
+    g_auto(Search) search = {.lines = lines_of(text)};
+
+    while (search_next(&search)) {
+        if (search.in_table && search.of_speeds)
+            return search.header;
+    }
+    return 0;
+}
+
+char *unread_describe(const char *text)
+{
+    g_autofree char *start = g_utf8_make_valid(text, (gssize)strnlen(text, DESCRIBED_BYTES));
+    g_autoptr(json_t) units = json_object();
+    g_auto(Search) search = {.lines = lines_of(start), .units = units};
+    g_autoptr(GString) shown = g_string_new(NULL);
+    g_autoptr(GString) found = g_string_new(NULL);
+    size_t count = 0;
+
+    while (search_next(&search)) {
+        g_string_append_printf(found, "%s\n", search.lines.line->str);
+        if (count++ >= SHOWN_LINES)
+            continue;
+        g_autofree char *line = text_clip(g_strstrip(search.lines.line->str), SHOWN_CHARACTERS);
+        g_string_append_printf(shown, "  %s\n", line);
+    }
+    if (count == 0)
+        return NULL;
+    if (count > SHOWN_LINES)
+        g_string_append_printf(shown, "  and %zu more\n", count - SHOWN_LINES);
+    g_autofree char *proposal = proposal_make(start, found->str, units);
+    return g_strconcat("These lines look like results:\n", shown->str,
+                       proposal ? proposal
+                                : "To read them, give a --pattern with the groups (?<name>...), "
+                                  "(?<value>...) and (?<unit>...).",
+                       NULL);
+}

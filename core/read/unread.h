@@ -1,0 +1,15 @@
+/* Measurements in text that no reader knows, such as "copy: 18.4 us/run". */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* Whether some line of decoded `text` looks like a result. It errs towards yes, since timing a
+ * command that times itself can pass any slowdown. */
+bool unread_has_results(const char *text);
+
+/* The number of a line that heads a table of times or rates, or 0. */
+size_t unread_table_line(const char *text);
+
+/* Sentences that show such lines and say how to read them; NULL if there are none. */
+char *unread_describe(const char *text);
