@@ -4,16 +4,20 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "cli/progress.h"
 #include "core/text.h"
 #include "system/files.h"
+#include "system/stop.h"
 
 /* The coordinator answers a submission only when it has fetched the repository. */
 enum { CONNECT_TIMEOUT_S = 10, GET_TIMEOUT_S = 60, POST_TIMEOUT_S = 7500 };
 enum { MAX_REPLY_BYTES = 512 * 1024 * 1024 };
+enum { FIRST_RETRY_MS = 100, LAST_RETRY_MS = 5000 };
 
 struct Client {
     char *url, *token;
     CURL *curl;
+    bool in_doubt; /* whether the last request may have taken effect, though it failed */
 };
 
 Client *client_new(const char *url, const char *token)
@@ -23,7 +27,7 @@ Client *client_new(const char *url, const char *token)
 
     while (length > 0 && url[length - 1] == '/')
         length--;
-    *client = (Client){g_strndup(url, length), g_strstrip(g_strdup(token)), curl_easy_init()};
+    *client = (Client){g_strndup(url, length), g_strstrip(g_strdup(token)), curl_easy_init(), false};
     return client;
 }
 
@@ -82,8 +86,10 @@ static size_t collect(char *bytes, size_t size, size_t count, void *context)
     return reply->len > MAX_REPLY_BYTES ? 0 : size * count;
 }
 
-/* The caller has reset the handle and set any body, whose type is `content_type`. */
-static json_t *perform(Client *client, const char *path, const char *content_type, GError **error)
+/* The caller has reset the handle and set any body, whose type is `content_type`. That and `key`
+ * are whole headers, or NULL. */
+static json_t *perform(Client *client, const char *path, const char *content_type, const char *key,
+                       GError **error)
 {
     CURL *curl = client->curl;
     g_autofree char *url = g_strconcat(client->url, path, NULL);
@@ -91,10 +97,12 @@ static json_t *perform(Client *client, const char *path, const char *content_typ
     g_autoptr(GString) text = g_string_new(NULL);
     struct curl_slist *headers = curl_slist_append(NULL, authorization);
     const char *ca_file = g_getenv("BENCHFARM_CA_FILE");
-    long status = 0;
+    long status = 0, sent = 0;
 
     if (content_type)
         headers = curl_slist_append(headers, content_type);
+    if (key)
+        headers = curl_slist_append(headers, key);
     if (g_str_has_prefix(strstr(url, "://"), "://127.0.0.1:"))
         curl_easy_setopt(curl, CURLOPT_NOPROXY, "*");
     if (ca_file && *ca_file)
@@ -108,8 +116,10 @@ static json_t *perform(Client *client, const char *path, const char *content_typ
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, text);
     CURLcode code = curl_easy_perform(curl);
     curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
+    curl_easy_getinfo(curl, CURLINFO_REQUEST_SIZE, &sent);
     curl_slist_free_all(headers);
 
+    client->in_doubt = sent > 0;
     if (code != CURLE_OK)
         return bf_fail_null(error, BF_ERROR_SYSTEM, "cannot reach the farm at %s: %s", client->url,
                             curl_easy_strerror(code));
@@ -117,6 +127,8 @@ static json_t *perform(Client *client, const char *path, const char *content_typ
     if (status / 100 == 2 && json_is_object(reply))
         return g_steal_pointer(&reply);
     BfErrorCode kind = status / 100 == 5 ? BF_ERROR_SYSTEM : BF_ERROR_INPUT;
+    /* A proxy's own error says nothing of what the coordinator did. */
+    client->in_doubt = !json_text(reply, "error") || json_flag(reply, "in_doubt");
     if (json_text(reply, "error"))
         return bf_fail_null(error, kind, "%s%s", json_text(reply, "error"),
                             status == 401 || status == 403 ? " (BENCHFARM_TOKEN)" : "");
@@ -127,16 +139,50 @@ static json_t *perform(Client *client, const char *path, const char *content_typ
 json_t *client_get(Client *client, const char *path, GError **error)
 {
     curl_easy_reset(client->curl);
-    return perform(client, path, NULL, error);
+    return perform(client, path, NULL, NULL, error);
 }
 
-json_t *client_post(Client *client, const char *path, const json_t *body, GError **error)
+static json_t *post(Client *client, const char *path, const json_t *body, const char *key,
+                    GError **error)
 {
     g_autofree char *text = json_to_line(body);
 
     curl_easy_reset(client->curl);
     curl_easy_setopt(client->curl, CURLOPT_POSTFIELDS, text);
-    return perform(client, path, "Content-Type: application/json", error);
+    /* If a kept connection broke, libcurl would send the request again and not say so. */
+    curl_easy_setopt(client->curl, CURLOPT_FRESH_CONNECT, 1L);
+    return perform(client, path, "Content-Type: application/json", key, error);
+}
+
+json_t *client_post(Client *client, const char *path, const json_t *body, GError **error)
+{
+    return post(client, path, body, NULL, error);
+}
+
+json_t *client_create(Client *client, const char *path, const json_t *body, GError **error)
+{
+    g_autofree char *random = random_hex(16);
+    g_autofree char *key = g_strconcat("Idempotency-Key: ", random, NULL);
+    double give_up_s = 0;
+
+    for (int pause_ms = FIRST_RETRY_MS;; pause_ms = MIN(2 * pause_ms, LAST_RETRY_MS)) {
+        g_autoptr(GError) why = NULL;
+        json_t *reply = post(client, path, body, key, &why);
+
+        if (reply)
+            return reply;
+        if (!bf_error_is(why, BF_ERROR_SYSTEM) || (!client->in_doubt && give_up_s == 0))
+            return bf_fail_null(error, why->code, "%s", why->message);
+        if (give_up_s == 0)
+            give_up_s = clock_now_s() + CLIENT_OUTAGE_S;
+        if (clock_now_s() > give_up_s)
+            return bf_fail_null(error, BF_ERROR_SYSTEM,
+                                "%s. The farm may have taken the request: see `benchfarm runs` "
+                                "before you repeat it",
+                                why->message);
+        progress_show("the answer was lost, so asking again; %s", why->message);
+        g_usleep((gulong)pause_ms * 1000);
+    }
 }
 
 json_t *client_post_file(Client *client, const char *path, const char *file, GError **error)
@@ -154,7 +200,7 @@ json_t *client_post_file(Client *client, const char *path, const char *file, GEr
     curl_easy_setopt(client->curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)info.st_size);
     /* The stream cannot be sent again if a kept connection turns out to be dead. */
     curl_easy_setopt(client->curl, CURLOPT_FRESH_CONNECT, 1L);
-    json_t *reply = perform(client, path, "Content-Type: application/x-git-packed-objects", error);
+    json_t *reply = perform(client, path, "Content-Type: application/x-git-packed-objects", NULL, error);
     fclose(stream);
     return reply;
 }

@@ -5,6 +5,9 @@
 
 typedef struct Client Client;
 
+/* How long a command waits for a coordinator that has gone away, as it does for a restart. */
+enum { CLIENT_OUTAGE_S = 120 };
+
 Client *client_new(const char *url, const char *token);
 Client *client_from_environment(GError **error);
 void client_free(Client *client);
@@ -23,3 +26,7 @@ void client_add_query(GString *path, const char *key, const char *value);
 json_t *client_get(Client *client, const char *path, GError **error);
 json_t *client_post(Client *client, const char *path, const json_t *body, GError **error);
 json_t *client_post_file(Client *client, const char *path, const char *file, GError **error);
+
+/* Posts a request that creates runs. If its answer is lost, it is sent again under the same
+ * idempotency key, so it takes effect once. */
+json_t *client_create(Client *client, const char *path, const json_t *body, GError **error);

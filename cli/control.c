@@ -8,13 +8,13 @@
 
 #define WAIT_OPTION(wait) OPTION_FLAG("wait", &(wait), "Wait for the outcome, and print it")
 
-/* Posts to the collection's member that the command's argument names. */
+/* Asks for runs from the collection's member that the command's argument names. */
 static json_t *order(const Query *query, const char *collection, const char *action, GError **error)
 {
     g_autofree char *path = client_path(collection, query->arguments[0], action);
     g_autoptr(json_t) nothing = json_object();
 
-    return client_post(query->client, path, nothing, error);
+    return client_create(query->client, path, nothing, error);
 }
 
 static void render_cancelled(Document *document, const json_t *reply)
@@ -27,9 +27,11 @@ ExitStatus cancel_command(const Subcommand *self, int argc, char **argv, GError 
     g_auto(Query) query = {0};
     const GOptionEntry entries[] = {OUTPUT_OPTIONS(query.output), {0}};
 
-    return query_begin(&query, self, entries, argc, argv, 1, 1, error)
-               ? query_show(&query, order(&query, "runs", "/cancel", error), render_cancelled)
-               : EXIT_USAGE;
+    if (!query_begin(&query, self, entries, argc, argv, 1, 1, error))
+        return EXIT_USAGE;
+    g_autofree char *path = client_path("runs", query.arguments[0], "/cancel");
+    g_autoptr(json_t) nothing = json_object();
+    return query_show(&query, client_post(query.client, path, nothing, error), render_cancelled);
 }
 
 ExitStatus rerun_command(const Subcommand *self, int argc, char **argv, GError **error)

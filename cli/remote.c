@@ -50,7 +50,7 @@ static json_t *submit(Client *client, Request *request, GStrv refs, GError **err
     } else {
         return bf_fail_null(error, BF_ERROR_INPUT, "with a URL, name both LEGACY and CANDIDATE");
     }
-    return client_post(client, "/api/v1/runs", request->spec, error);
+    return client_create(client, "/api/v1/runs", request->spec, error);
 }
 
 ExitStatus submit_command(const Subcommand *self, int argc, char **argv, GError **error)

@@ -1,6 +1,7 @@
 #include <string.h>
 
 #include "coordinator/alerts.h"
+#include "coordinator/idempotency.h"
 #include "coordinator/routes.h"
 #include "coordinator/site.h"
 #include "coordinator/store_alerts.h"
@@ -178,9 +179,13 @@ bool api_post_bisect(const Request *request, Response *response, GError **error)
     if (objection)
         return http_refuse(response, CONFLICT, "run %s cannot be bisected: %s", request->id,
                            objection);
-    g_autoptr(json_t) running = store_running_bisection(db, run_id, error);
-    gint64 id = json_is_null(running) ? start_bisection(db, run_id, report, error)
-                                      : json_integer_or(running, "id", 0);
-    return id && reply_with_bisection(db, db_int(id), json_is_null(running) ? CREATED : OK,
-                                      response, error);
+    gint64 id;
+    if (!idempotency_begin(db, request, &id, error))
+        return false;
+    g_autoptr(json_t) running = id ? NULL : store_running_bisection(db, run_id, error);
+    id = json_is_null(running) ? start_bisection(db, run_id, report, error)
+                               : json_integer_or(running, "id", id);
+    return idempotency_end(db, request, response, id, error) &&
+           reply_with_bisection(db, db_int(id), json_is_object(running) ? OK : CREATED, response,
+                                error);
 }

@@ -1,4 +1,5 @@
 #include "coordinator/access.h"
+#include "coordinator/idempotency.h"
 #include "coordinator/pull.h"
 #include "coordinator/routes.h"
 #include "coordinator/site.h"
@@ -126,9 +127,13 @@ bool api_post_night(const Request *request, Response *response, GError **error)
     if (!project->nightly)
         return bf_fail(error, BF_ERROR_INPUT, "the project %s has no \"nightly\"", project->name);
     g_autoptr(Db) db = db_pool_take(request->farm->pool);
-    g_autoptr(json_t) row = store_add_night(db, project->name, error);
-    return row && reply_with_night(db, project->name, db_int(json_integer_or(row, "id", 0)),
-                                   CREATED, response, error);
+    gint64 id;
+    if (!idempotency_begin(db, request, &id, error))
+        return false;
+    g_autoptr(json_t) added = id ? NULL : store_add_night(db, project->name, error);
+    id = json_integer_or(added, "id", id);
+    return idempotency_end(db, request, response, id, error) &&
+           reply_with_night(db, project->name, db_int(id), CREATED, response, error);
 }
 
 bool api_post_webhook(const Request *request, Response *response, GError **error)

@@ -1,3 +1,4 @@
+#include "coordinator/idempotency.h"
 #include "coordinator/intake.h"
 #include "coordinator/prints.h"
 #include "coordinator/reports.h"
@@ -71,9 +72,32 @@ bool api_get_logs(const Request *request, Response *response, GError **error)
     return get_part(request, response, "logs", store_run_logs, error);
 }
 
+static bool find_earlier(const Request *request, gint64 *id, GError **error)
+{
+    g_autoptr(Db) db = db_pool_take(request->farm->pool);
+    return idempotency_find(db, request, id, error);
+}
+
+static gint64 submit(const Request *request, Response *response, GError **error)
+{
+    g_autoptr(Run) run = intake_prepare_submission(request->farm, request->body, error);
+    g_autoptr(Db) db = run ? db_pool_take(request->farm->pool) : NULL;
+    gint64 id;
+
+    if (!run || !idempotency_begin(db, request, &id, error))
+        return 0;
+    id = id ? id : intake_queue(request->farm, db, run, request->caller, error);
+    return idempotency_end(db, request, response, id, error) ? id : 0;
+}
+
+/* A repeat fetches nothing, so it is answered even if its branch has gone since. */
 bool api_post_run(const Request *request, Response *response, GError **error)
 {
-    gint64 id = intake_submit(request->farm, request->body, request->caller, error);
+    gint64 id;
+
+    if (!find_earlier(request, &id, error))
+        return false;
+    id = id ? id : submit(request, response, error);
     return id && http_reply(response, CREATED, load_report(request->farm, id, error));
 }
 
@@ -100,8 +124,12 @@ bool api_post_rerun(const Request *request, Response *response, GError **error)
 
     if (json_is_null(run))
         return api_refuse_unknown(response, "run", request->id);
-    gint64 id = run ? intake_rerun(request->farm, db, db_id(request->id),
-                                   json_object_get(run, "spec"), request->caller, error)
-                    : 0;
-    return id && http_reply(response, CREATED, reports_load(db, id, error));
+    gint64 id;
+    if (!run || !idempotency_begin(db, request, &id, error))
+        return false;
+    id = id ? id
+            : intake_rerun(request->farm, db, db_id(request->id), json_object_get(run, "spec"),
+                           request->caller, error);
+    return idempotency_end(db, request, response, id, error) &&
+           http_reply(response, CREATED, reports_load(db, id, error));
 }

@@ -44,6 +44,8 @@ static void reply_with_error(Exchange *exchange, const GError *error)
                 exchange->request.caller
                     ? error->message
                     : "the coordinator cannot use PostgreSQL; its log says why");
+    if (exchange->response.in_doubt)
+        json_object_set_new(exchange->response.json, "in_doubt", json_true());
 }
 
 static bool path_matches(const char *pattern, Request *request)

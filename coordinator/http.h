@@ -51,6 +51,7 @@ typedef struct {
     json_t *source; /* of a page. It may be large, so it is released after the page has gone */
     char *location, *cookie;
     const char *caching; /* Cache-Control; NULL for no-store */
+    bool in_doubt;       /* a failure from here on may come after the request took effect */
 } Response;
 
 typedef enum { BODY_NONE, BODY_BYTES, BODY_JSON, BODY_FORM, BODY_FILE } BodyKind;

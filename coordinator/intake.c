@@ -70,22 +70,6 @@ gint64 intake_queue(const Farm *farm, Db *db, const Run *run, const char *submit
     return store_add_run(db, run, submitter, awaited ? 0 : farm->config->nightly_yield_s, error);
 }
 
-static gint64 queue_alone(const Farm *farm, Db *db, const Run *run, const char *submitter,
-                          GError **error)
-{
-    const json_t *origin = json_object_get(run->doc, "origin");
-    gint64 pull = json_integer_or(origin, "pull", 0);
-
-    if (!db_begin(db, error))
-        return 0;
-    gint64 id = intake_queue(farm, db, run, submitter, error);
-    return db_end(db,
-                  id && (!pull || store_wake_pull(db, json_text(origin, "project"), pull, error)),
-                  error)
-               ? id
-               : 0;
-}
-
 static bool is_evidence(const json_t *pull, gint64 first_try)
 {
     const json_t *state = json_object_get(pull, "state");
@@ -115,27 +99,28 @@ gint64 intake_rerun(const Farm *farm, Db *db, gint64 id, const json_t *spec, con
     }
     json_put_integer(copy, "seed", g_random_int());
     g_autoptr(Run) run = run_from_json(copy, error);
-    return run ? queue_alone(farm, db, run, submitter, error) : 0;
+    gint64 again = run ? intake_queue(farm, db, run, submitter, error) : 0;
+    gint64 number = json_integer_or(origin, "pull", 0);
+    return again && (!number || store_wake_pull(db, json_text(origin, "project"), number, error))
+               ? again
+               : 0;
 }
 
-gint64 intake_submit(const Farm *farm, json_t *submission, const char *submitter, GError **error)
+Run *intake_prepare_submission(const Farm *farm, json_t *submission, GError **error)
 {
     g_autoptr(json_t) spec = json_copy(submission);
 
     if (!check(submission, error))
-        return 0;
+        return NULL;
     json_put_integer(spec, "seed", (gint64)json_number_or(submission, "seed", g_random_int()));
     if (json_text(submission, "upload")) {
         g_autofree char *project = sources_upload_project(json_text(submission, "upload"));
         json_put_text(spec, "project", project);
     } else if (!resolve_refs(farm, spec, error)) {
-        return 0;
+        return NULL;
     }
 
     g_autoptr(Run) run = run_from_json(spec, error);
     g_autoptr(Objects) objects = run ? sources_open(farm, run, error) : NULL;
-    if (!objects)
-        return 0;
-    g_autoptr(Db) db = db_pool_take(farm->pool);
-    return queue_alone(farm, db, run, submitter, error);
+    return objects ? g_steal_pointer(&run) : NULL;
 }

@@ -38,7 +38,8 @@ bool store_prune_leftovers(Db *db, GError **error)
 {
     return db_exec(
         db, error,
-        "WITH a AS (DELETE FROM agent_failures WHERE failed_at < now() - interval '30 days')"
+        "WITH a AS (DELETE FROM agent_failures WHERE failed_at < now() - interval '30 days'),"
+        " b AS (DELETE FROM idempotency_keys WHERE created_at < now() - interval '7 days')"
         " DELETE FROM file_pieces p USING tasks t, runs r"
         " WHERE t.id = p.task_id AND t.builds AND r.id = t.run_id AND finished_at IS NOT NULL");
 }

@@ -3,7 +3,7 @@
 import math
 import os
 import statistics
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -66,6 +66,9 @@ class Aftermath:
         for serial, number in self.client.accepted.items():
             if serials.get(number) != serial:
                 yield f"run {number} was accepted, and is gone"
+        for serial, count in Counter(serials.values()).items():
+            if count > 1:
+                yield f"submission {serial} made {count} runs"
         for run in self.runs:
             if run["endings"] != 1 or not run["report"]:
                 yield f"run {run['id']} ended {run['endings']} times"

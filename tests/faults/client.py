@@ -55,7 +55,7 @@ def is_sharded(serial: int) -> bool:
 
 
 class Client:
-    """A run's serial number is its seed, so even one whose answer was lost can be told."""
+    """A run's serial number is its seed and its idempotency key."""
 
     def __init__(self, farm: Farm, seed: int) -> None:
         self.farm = farm
@@ -83,12 +83,19 @@ class Client:
                 raise RuntimeError(f"the source was not taken: {self.rejections}")
 
     def ask(
-        self, turn: int, path: str, body: Optional[bytes] = None, timeout_s: float = 2
+        self,
+        turn: int,
+        path: str,
+        body: Optional[bytes] = None,
+        timeout_s: float = 2,
+        key: Optional[str] = None,
     ) -> Optional[Json]:
         """None if the farm is out of service."""
         host = self.farm.coordinators[turn % len(self.farm.coordinators)]
         connection = http.client.HTTPConnection(host.address("front"), HTTP_PORT, timeout_s)
         headers = {"Authorization": "Bearer " + self.farm.token.decode().strip()}
+        if key:
+            headers["Idempotency-Key"] = key
         try:
             connection.request("POST" if body else "GET", f"/api/v1/{path}", body, headers)
             response = connection.getresponse()
@@ -123,7 +130,8 @@ class Client:
             serial = len(self.accepted) + 1
             if serial > self.wanted:
                 continue
-            answer = self.ask(turn, "runs", json.dumps(self._submission(serial)).encode())
+            body = json.dumps(self._submission(serial)).encode()
+            answer = self.ask(turn, "runs", body, key=str(serial))
             if answer:
                 self.accepted[serial] = int(answer["run"])
             else:
