@@ -59,7 +59,10 @@ static void render_alert(Document *document, const json_t *alert)
                                                   json_text_or(item, "comparison", "-"), place,
                                                   json_text_or(item, "run", "-"),
                                                   json_text_or(item, "message", change),
-                                                  json_flag(item, "fixed") ? "fixed" : "", NULL});
+                                                  json_flag(item, "fixed")     ? "fixed"
+                                                  : json_flag(item, "missing") ? "not measured"
+                                                                               : "",
+                                                  NULL});
     }
     document_end_table(document);
 }

@@ -27,7 +27,8 @@ Client *client_new(const char *url, const char *token)
 
     while (length > 0 && url[length - 1] == '/')
         length--;
-    *client = (Client){g_strndup(url, length), g_strstrip(g_strdup(token)), curl_easy_init(), false};
+    *client =
+        (Client){g_strndup(url, length), g_strstrip(g_strdup(token)), curl_easy_init(), false};
     return client;
 }
 
@@ -200,7 +201,8 @@ json_t *client_post_file(Client *client, const char *path, const char *file, GEr
     curl_easy_setopt(client->curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)info.st_size);
     /* The stream cannot be sent again if a kept connection turns out to be dead. */
     curl_easy_setopt(client->curl, CURLOPT_FRESH_CONNECT, 1L);
-    json_t *reply = perform(client, path, "Content-Type: application/x-git-packed-objects", NULL, error);
+    json_t *reply =
+        perform(client, path, "Content-Type: application/x-git-packed-objects", NULL, error);
     fclose(stream);
     return reply;
 }

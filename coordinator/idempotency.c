@@ -46,8 +46,8 @@ bool idempotency_end(Db *db, const Request *request, Response *response, gint64 
 {
     g_autofree char *digest = digest_of(request);
 
-    response->in_doubt = made && (!key_of(request) || store_add_key(db, request->caller,
-                                                                    key_of(request), digest, made,
-                                                                    error));
+    response->in_doubt =
+        made && (!key_of(request) ||
+                 store_add_key(db, request->caller, key_of(request), digest, made, error));
     return db_end(db, response->in_doubt, error);
 }

@@ -29,16 +29,18 @@ json_t *store_earlier_runs(Db *db, gint64 run, const json_t *facts, GError **err
 json_t *store_history(Db *db, const char *project, const char *file, gint64 limit, GError **error)
 {
     /* On a night with no new commit, a job with variants compares only those. Each then stands for
-     * both sides of its own series. */
+     * both sides of its own series. A secondary metric is left out until some night flags it. */
     g_autoptr(json_t) row = db_row(
         db, error,
         "WITH recent AS (SELECT id, facts FROM runs WHERE project = $1 AND kind = 'nightly'"
         "  AND facts IS NOT NULL AND spec ->> 'job_file' = $2 ORDER BY id DESC LIMIT $3),"
         " nights AS (SELECT id, facts FROM (SELECT id, facts, row_number() OVER newest AS age,"
-        "   sum((SELECT count(*) FROM cases WHERE run_id = recent.id)) OVER newest AS medians"
+        "   sum((SELECT count(*) FROM cases WHERE run_id = recent.id AND NOT secondary))"
+        "    OVER newest AS medians"
         "  FROM recent WINDOW newest AS (ORDER BY id DESC)) AS counted WHERE age <= $4 OR medians "
         "<= $5),"
-        " series AS (SELECT name, axes, metric, s.comparison, target, device, unit,"
+        " series AS (SELECT name, axes, metric, s.comparison, target, device, unit, secondary,"
+        "   max(threshold) AS threshold,"
         "   json_agg(json_build_array(run_id, s.legacy, s.candidate) ORDER BY run_id) AS points"
         "  FROM nights JOIN cases c ON c.run_id = nights.id,"
         "   LATERAL (SELECT c.comparison = 'variants' AND (facts ->> 'one_commit')::boolean)"
@@ -48,7 +50,9 @@ json_t *store_history(Db *db, const char *project, const char *file, gint64 limi
         "    ('commits:legacy', c.legacy, c.legacy, alone)) AS s (comparison, legacy, candidate, "
         "used)"
         "  WHERE used AND s.candidate > 0 AND verdict NOT IN ('failed', 'not_run', 'wrong_output')"
-        "  GROUP BY 1, 2, 3, 4, 5, 6, 7 ORDER BY 6, 5, 4, 1, 2, 3)"
+        "  GROUP BY 1, 2, 3, 4, 5, 6, 7, 8"
+        "  HAVING NOT secondary OR bool_or(verdict IN ('regression', 'improvement'))"
+        "  ORDER BY 6, 5, 4, 1, 2, 3)"
         " SELECT (SELECT coalesce(json_object_agg(id, facts), '{}') FROM nights) AS facts,"
         "  (SELECT coalesce(json_agg(series), '[]') FROM series) AS series",
         project, file, db_int(limit), db_int(FEWEST_RUNS), db_int(MOST_MEDIANS));

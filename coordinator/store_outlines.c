@@ -35,14 +35,16 @@ static bool put_excerpts(Db *db, gint64 run, const json_t *excerpts, GError **er
     return true;
 }
 
-/* In the order of their keys, or two runs of one job could deadlock. A bisection's steps are not
- * where a search should lead. */
+/* In the order of their keys, or two runs of one job could deadlock. A bisection's steps and a
+ * case's secondary metrics are not where a search should lead. */
 static bool put_names(Db *db, gint64 run, const json_t *excerpts, GError **error)
 {
     g_autoptr(json_t) words = json_object();
 
-    json_each (excerpt, excerpts)
-        json_object_set(words, json_text(excerpt, "key"), json_object_get(excerpt, "words"));
+    json_each (excerpt, excerpts) {
+        if (!json_flag(json_object_get(excerpt, "result"), "secondary"))
+            json_object_set(words, json_text(excerpt, "key"), json_object_get(excerpt, "words"));
+    }
     g_autofree char *text = json_to_line(words);
     return db_exec(db, error,
                    "INSERT INTO case_names"
@@ -60,12 +62,17 @@ static bool put_cases(Db *db, gint64 run, const json_t *outline, GError **error)
 
     return db_exec(db, error, "DELETE FROM cases WHERE run_id = $1", db_int(run)) &&
            db_exec(db, error,
-                   "INSERT INTO cases SELECT id, c.* FROM runs, ROWS FROM ("
+                   "INSERT INTO cases SELECT id, name, axes, metric, comparison, target, device,"
+                   "  c.verdict, ratio, low, high, legacy, candidate, unit, rounds, key,"
+                   "  secondary IS TRUE, threshold FROM runs, ROWS FROM ("
                    "  json_to_recordset(report -> 'cases') AS ("
                    "   name text, axes jsonb, metric text, comparison text, target text,"
                    "   device text, verdict text, ratio float8, low float8, high float8,"
-                   "   legacy float8, candidate float8, unit text, rounds integer),"
-                   "  json_array_elements_text($2)) AS c WHERE id = $1",
+                   "   legacy float8, candidate float8, unit text, rounds integer,"
+                   "   secondary boolean, threshold float8),"
+                   "  json_array_elements_text($2)) AS c (name, axes, metric, comparison, target,"
+                   "   device, verdict, ratio, low, high, legacy, candidate, unit, rounds,"
+                   "   secondary, threshold, key) WHERE id = $1",
                    db_int(run), keys);
 }
 

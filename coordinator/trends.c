@@ -167,6 +167,7 @@ static void trace(json_t *history, const json_t *moments, const json_t *found)
     g_autoptr(json_t) indexes = json_object();
     json_t *one = json_array_get(series, 0), *points = json_member(history, "points", json_array);
 
+    COPY(one, row, "secondary", "threshold");
     json_each (moment, moments) {
         const char *run = json_text(moment, "run");
         json_t *point = json_object_get(json_object_get(found, "own"), run);

@@ -5,6 +5,7 @@
 #include "core/headline.h"
 #include "core/label.h"
 #include "core/project/bisect.h"
+#include "core/project/findings.h"
 #include "core/text.h"
 #include "core/unit.h"
 #include "core/verdict.h"
@@ -22,7 +23,7 @@ json_t *alert_add_case(json_t *alert, const char *key, const char *file, const j
     static const char *const kept[] = {"name",   "axes",      "parameters", "metric", "comparison",
                                        "target", "device",    "verdict",    "ratio",  "low",
                                        "high",   "threshold", "counts",     "cause",  "message",
-                                       "search", "breach"};
+                                       "search", "breach",    "secondary",  "legacy", "candidate"};
     json_t *item = json_pack("{ss ss ss* ss*}", "key", key, "file", file, "job",
                              json_text(report, "job"), "run", json_text(report, "run"));
 
@@ -70,9 +71,12 @@ static char *result_of(const json_t *item)
 
 static char *title_of_change(const json_t *alert, const json_t *cases)
 {
+    g_autoptr(json_t) distinct = json_object();
     json_t *worst = NULL;
 
     json_each (item, cases) {
+        g_autofree char *key = finding_primary_key(json_text_or(item, "file", ""), item);
+        json_object_set_new(distinct, key, json_true());
         if (!worst || headline_compare_cases(&item, &worst) < 0)
             worst = item;
     }
@@ -80,7 +84,7 @@ static char *title_of_change(const json_t *alert, const json_t *cases)
     g_autofree char *label = text_clip(whole_label, LABEL_CHARS);
     g_autofree char *place = label_place(worst);
     g_autofree char *result = result_of(worst);
-    size_t count = json_array_size(cases);
+    size_t count = json_object_size(distinct);
 
     return g_strdup_printf("%zu case%s worse from %s%.12s to %.12s; the worst is %s on %s, %s.",
                            count, count == 1 ? " is" : "s are",

@@ -1,13 +1,19 @@
 /* An alert: the cases that one cause has touched. It is a JSON object:
  *
  *   "id", "state"  as stored. A new alert has no id
- *   "kind"         regression, creep (against the pin), failure or machine; device or queue
- * (core/ailments.h) "title" "legacy", "candidate", "pin"  commits, where they apply "cases" each
- * with a "key" (findings.h), the "job" and its "file", the "run" that showed it, and that row's
- * identity and result. As nights pass, a case also has: "left"       the ratio that is this
- * alert's, and has not been won back "counted", "counted_from"  its part in the ratio of runs
- * against that legacy commit "past_pin"   true once a run against the pin has shown it "settled"
- * true once a wrong output has been the same on two nights "fixed"      true once it is well again
+ *   "kind"         regression, creep (against the pin), failure or machine; or device or queue
+ *                  (core/ailments.h)
+ *   "title"
+ *   "legacy", "candidate", "pin"  commits, where they apply
+ *   "cases"        each with a "key" (findings.h), the "job" and its "file", the "run" that showed
+ *                  it, and that row's identity and result. As nights pass, a case also has:
+ *     "left"       the ratio that is this alert's, and has not been won back
+ *     "counted", "counted_from"  its part in the ratio of runs against that legacy commit
+ *     "past_pin"   true once a run against the pin has shown it
+ *     "settled"    true once a wrong output has been the same on two nights
+ *     "missing"    true if the latest night did not measure it
+ *     "gap"        true from when the benchmark drops it until it is compared again
+ *     "fixed"      true once it is well again
  *   "leaning"      key -> ratio, of cases that rose on the same night, too little to be flagged
  *   "bisection", "finding"  its id, and what it found (bisect.h)
  *   "accepted"     {"by", "reason"}; or "reopened", {"by"}, once that is taken back */

@@ -26,12 +26,20 @@ bool bisect_can_follow(const json_t *row)
            g_str_has_prefix(json_text_or(row, "comparison", ""), "commits");
 }
 
+/* A case's time is measured more finely than its secondary metrics, so it is the surer guide. */
+static bool is_better_guide(json_t *row, json_t *other)
+{
+    if (json_flag(row, "secondary") != json_flag(other, "secondary"))
+        return !json_flag(row, "secondary");
+    return headline_compare_cases(&row, &other) < 0;
+}
+
 json_t *bisect_choose_case(const json_t *rows)
 {
     json_t *worst = NULL;
 
     json_each (row, rows) {
-        if (bisect_can_follow(row) && (!worst || headline_compare_cases(&row, &worst) < 0))
+        if (bisect_can_follow(row) && (!worst || is_better_guide(row, worst)))
             worst = row;
     }
     return worst;

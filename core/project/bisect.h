@@ -28,7 +28,7 @@ const char *bisect_mark_name(Mark mark);
 /* Whether a report's row shows that the candidate commit made something worse. */
 bool bisect_can_follow(const json_t *row);
 
-/* The worst such row, or NULL. */
+/* The worst such row, or NULL. It is a secondary one only if there are no others. */
 json_t *bisect_choose_case(const json_t *rows);
 
 /* A copy of the job that measures the case's point alone, or as little more as can be told. */

@@ -63,6 +63,8 @@ static void warn_of_legacy(json_t *report, const json_t *facts, const json_t *ea
         json_array_append_new(
             indexes, label_index(json_object_get(json_object_get(run, "report"), "cases")));
     json_each (row, json_object_get(report, "cases")) {
+        if (json_flag(row, "secondary"))
+            continue;
         Move move = move_of(row, facts, earlier, indexes);
         count += move.ratio != 1;
         if (fabs(log(move.ratio)) > fabs(log(largest.ratio)))

@@ -1,5 +1,7 @@
 #include "core/project/findings.h"
 
+#include <math.h>
+
 #include "core/headline.h"
 #include "core/label.h"
 #include "core/project/bisect.h"
@@ -47,6 +49,27 @@ static void file_failure(Findings *findings, const char *place, json_t *run, jso
         file_finding(findings->standing, key, run, row);
 }
 
+static bool was_measured(const json_t *row)
+{
+    return verdict_of(row) != VERDICT_FAILED && verdict_of(row) != VERDICT_NOT_RUN &&
+           verdict_of(row) != VERDICT_REMOVED;
+}
+
+static bool may_be_worse(const json_t *row)
+{
+    return json_flag(row, "blocks") || json_flag(row, "suspected");
+}
+
+/* Of a search's points, one that may be worse stands for all. */
+static void file_variant(Findings *findings, const char *key, json_t *run, json_t *row)
+{
+    if (may_be_worse(finding_row(json_object_get(findings->variants, key))))
+        return;
+    if (may_be_worse(row))
+        json_object_del(findings->variants, key);
+    file_finding(findings->variants, key, run, row);
+}
+
 static void file_row(Findings *findings, json_t *run, json_t *row)
 {
     const json_t *report = json_object_get(run, "report");
@@ -76,16 +99,19 @@ static void file_row(Findings *findings, json_t *run, json_t *row)
         key = g_strconcat(file, "\n", identity, NULL);
         file_finding(is_pin ? findings->pinned : findings->nightly, key, run, row);
         json_object_set_new(seen, "commits", json_true());
-    } else if (!is_pin && verdict_of(row) <= VERDICT_REGRESSION && json_flag(row, "counts")) {
+    } else if (!is_pin) {
         /* A search samples other points each night. */
         key = g_strconcat(place, "\n", json_flag(row, "search") ? comparison : identity, NULL);
-        file_finding(findings->standing, key, run, row);
+        file_variant(findings, key, run, row);
+        if (verdict_of(row) <= VERDICT_REGRESSION && json_flag(row, "counts"))
+            file_finding(findings->standing, key, run, row);
     }
 }
 
 Findings findings_gather(const json_t *night)
 {
-    Findings findings = {night, json_object(), json_object(), json_object(), json_object()};
+    Findings findings = {night,         json_object(), json_object(),
+                         json_object(), json_object(), json_object()};
 
     json_each (run, json_object_get(night, "runs")) {
         json_each (row, json_object_get(json_object_get(run, "report"), "cases"))
@@ -105,22 +131,68 @@ void findings_clear(Findings *findings)
     json_decref(findings->nightly);
     json_decref(findings->pinned);
     json_decref(findings->standing);
+    json_decref(findings->variants);
     json_decref(findings->places);
 }
 
-bool findings_lack(const Findings *findings, const json_t *item)
+static const json_t *place_tonight(const Findings *findings, const json_t *item)
+{
+    bool of_pin = !bisect_can_follow(item) && g_str_has_prefix(json_text(item, "key"), "pin\n");
+    g_autofree char *place = place_of(of_pin ? "pin" : "nightly", json_text(item, "file"), item);
+
+    return json_object_get(findings->places, place);
+}
+
+/* A case that is unresolved tonight must at least have lost half of its change. The points next to
+ * a search's boundary are always unresolved. */
+static bool variant_is_well(const json_t *row, const json_t *item)
+{
+    if (verdict_of(row) != VERDICT_INCONCLUSIVE || verdict_of(item) == VERDICT_WRONG_OUTPUT)
+        return was_measured(row);
+    if (json_flag(row, "search"))
+        return !may_be_worse(row);
+    return json_number_or(row, "high", INFINITY) <= sqrt(json_number_or(item, "ratio", 1));
+}
+
+bool findings_show_end(const Findings *findings, const json_t *item)
 {
     const char *key = json_text(item, "key");
-    bool of_pin = !bisect_can_follow(item) && g_str_has_prefix(key, "pin\n");
-    g_autofree char *place = place_of(of_pin ? "pin" : "nightly", json_text(item, "file"), item);
-    const json_t *seen = json_object_get(findings->places, place);
+    const json_t *place = place_tonight(findings, item);
 
-    if (json_object_get(findings->standing, key) || json_object_get(findings->nightly, key))
+    if (bisect_can_follow(item) || json_object_get(findings->standing, key))
         return false;
     if (g_str_has_prefix(key, START))
         return json_text(findings->night, "commit") != NULL;
-    if (!seen)
-        return json_array_size(json_object_get(findings->night, "problems")) == 0;
-    return json_flag(seen, "whole") &&
-           (!bisect_can_follow(item) || (json_flag(seen, "commits") && !json_flag(item, "search")));
+    if (verdict_of(item) <= VERDICT_REGRESSION)
+        return json_flag(place, "whole") &&
+               variant_is_well(finding_row(json_object_get(findings->variants, key)), item);
+    /* A job or a target that has been dropped cannot fail. If it returns and fails, that raises a
+     * new alert. */
+    return place ? json_flag(place, "whole")
+                 : json_array_size(json_object_get(findings->night, "problems")) == 0;
+}
+
+bool findings_miss(const Findings *findings, const json_t *item)
+{
+    const char *key = json_text(item, "key");
+    const json_t *place = place_tonight(findings, item);
+
+    if (verdict_of(item) > VERDICT_REGRESSION)
+        return false;
+    if (!bisect_can_follow(item))
+        return !was_measured(finding_row(json_object_get(findings->variants, key)));
+    /* With no new commit, a job with variants compares only those. */
+    if (json_flag(place, "whole") && !json_flag(place, "commits"))
+        return false;
+    return !was_measured(finding_row(json_object_get(findings->nightly, key)));
+}
+
+char *finding_primary_key(const char *file, const json_t *row)
+{
+    g_autoptr(json_t) primary = json_copy((json_t *)row);
+
+    if (json_flag(row, "secondary"))
+        json_put_text(primary, "metric", "time");
+    g_autofree char *identity = label_key(primary);
+    return g_strconcat(file, "\n", identity, NULL);
 }

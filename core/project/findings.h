@@ -9,6 +9,7 @@ typedef struct {
     const json_t *night;
     json_t *nightly, *pinned; /* for each case that compares commits */
     json_t *standing; /* failures, and variants that lose: trouble that repeats each night */
+    json_t *variants; /* for each case, or search, that compares variants, whatever its verdict */
     json_t *places;   /* each run's targets: {"whole": nothing failed, "commits": compared} */
 } Findings;
 
@@ -22,5 +23,11 @@ json_t *finding_report(const json_t *finding);
 /* The "legacy" or "candidate" commit of its run, or "". */
 const char *finding_commit(const json_t *finding, const char *side);
 
-/* Whether an alert's case would have been found, but was not; or is no longer measured at all. */
-bool findings_lack(const Findings *findings, const json_t *item);
+/* Whether an alert's case is standing trouble, and the night shows that it has ended. */
+bool findings_show_end(const Findings *findings, const json_t *item);
+
+/* Whether an alert's case, which once got worse, should have been measured and was not. */
+bool findings_miss(const Findings *findings, const json_t *item);
+
+/* The key of a row that compares commits; for a worker's call_time or memory, that of its time. */
+char *finding_primary_key(const char *file, const json_t *row);

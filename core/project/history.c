@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "core/changes.h"
+#include "core/project/findings.h"
 #include "core/project/gate.h"
 #include "core/text.h"
 
@@ -163,8 +164,9 @@ static json_t *find_changes(const json_t *series, const json_t *facts)
     g_autofree double *values = g_new(double, array->len);
     for (guint i = 0; i < array->len; i++)
         values[i] = points[i].value;
-    g_autoptr(GArray) changes = changes_find(
-        values, array->len, json_number_or(points[array->len - 1].facts, "threshold", 0));
+    const json_t *settings = json_flag(series, "secondary") ? series : points[array->len - 1].facts;
+    g_autoptr(GArray) changes =
+        changes_find(values, array->len, json_number_or(settings, "threshold", 0));
     for (guint i = 0; i < changes->len; i++) {
         size_t start = i > 0 ? g_array_index(changes, Change, i - 1).index : 0;
         size_t end =
@@ -175,8 +177,38 @@ static json_t *find_changes(const json_t *series, const json_t *facts)
     return found;
 }
 
+/* A change of the machine's shows in the time, and a step in the time shows in the call_time. */
+static bool is_own_change(const json_t *change, const json_t *series, const json_t *time)
+{
+    json_each (other, json_text_is(series, "metric", "call_time") ? json_object_get(time, "changes")
+                                                                  : NULL) {
+        if (json_text_is(other, "run", json_text(change, "run")))
+            return false;
+    }
+    return json_text_is(change, "cause", "commits") || json_text_is(change, "cause", "creep");
+}
+
+static char *primary_key(const json_t *series)
+{
+    return finding_primary_key(json_text_or(series, "device", ""), series);
+}
+
 void history_find_changes(json_t *series, const json_t *facts)
 {
-    json_each (one, series)
+    g_autoptr(json_t) primaries = json_object();
+
+    json_each (one, series) {
+        g_autofree char *key = primary_key(one);
         json_object_set_new(one, "changes", find_changes(one, facts));
+        if (!json_flag(one, "secondary"))
+            json_object_set(primaries, key, one);
+    }
+    json_each (one, series) {
+        g_autofree char *key = primary_key(one);
+        json_t *changes = json_flag(one, "secondary") ? json_object_get(one, "changes") : NULL;
+        for (size_t i = json_array_size(changes); i-- > 0;) {
+            if (!is_own_change(json_array_get(changes, i), one, json_object_get(primaries, key)))
+                json_array_remove(changes, i);
+        }
+    }
 }

@@ -20,5 +20,7 @@ json_t *history_differences(const json_t *before, const json_t *after, const cha
  *   "ratio"     of the medians, so that a rate which fell is below 1
  *   "cause"     "commits" if paired runs show the step, "creep" if they add up to it over many
  *               nights, "job" if the job changed, "machine", or "unknown" where they have a gap
- *   "differed"  as above, unless commits are the cause */
+ *   "differed"  as above, unless commits are the cause
+ * A "secondary" series has its own "threshold". It is given only the changes that the code made,
+ * and a call_time only those that the same case's time lacks. */
 void history_find_changes(json_t *series, const json_t *facts);

@@ -161,8 +161,10 @@ void machines_raise(const json_t *series, const char *file, json_t *alerts)
 {
     g_autoptr(GPtrArray) all = g_ptr_array_new();
 
-    json_each (one, series)
-        g_ptr_array_add(all, one);
+    json_each (one, series) {
+        if (!json_flag(one, "secondary"))
+            g_ptr_array_add(all, one);
+    }
     g_autoptr(GPtrArray) groups = group_by(all, place_of, NULL);
     for (guint i = 0; i < groups->len; i++)
         raise_on_device(groups->pdata[i], file, alerts);

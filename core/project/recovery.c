@@ -4,6 +4,9 @@
 
 #include "core/verdict.h"
 
+/* The least regression that medians from different nights can show to have gone. */
+#define LEAST_UNPAIRED_RATIO 1.1
+
 static json_t *case_of(const json_t *holder)
 {
     return json_object_get(holder, "case");
@@ -12,6 +15,7 @@ static json_t *case_of(const json_t *holder)
 static void mark_fixed(json_t *item)
 {
     json_object_set_new(item, "fixed", json_true());
+    json_object_del(item, "missing");
 }
 
 /* The file that tonight has the case's job, by that file or else by its name; or NULL. */
@@ -132,6 +136,36 @@ static void share_gain(const json_t *holders, const json_t *finding)
     }
 }
 
+/* No paired run spans the nights on which the benchmark lacked the case, so a fix among them shows
+ * only in the medians. */
+static bool is_back_at_old_level(const json_t *item, const json_t *row)
+{
+    double legacy = json_number_or(item, "legacy", NAN), ratio = json_number_or(item, "ratio", NAN);
+    double share_left = log(json_number_or(row, "candidate", NAN) / legacy) /
+                        log(json_number_or(item, "candidate", NAN) / legacy);
+
+    return can_win_back(item) && ratio >= LEAST_UNPAIRED_RATIO &&
+           json_text_is(row, "device", json_text(item, "device")) &&
+           share_left * log(ratio) <= MIN(tolerance(item, row), log(ratio) / 4);
+}
+
+static void follow_absence(const Findings *findings, json_t *item)
+{
+    const json_t *row = finding_row(json_object_get(findings->nightly, json_text(item, "key")));
+
+    if (findings_miss(findings, item))
+        json_object_set_new(item, "missing", json_true());
+    else
+        json_object_del(item, "missing");
+    if (verdict_of(row) == VERDICT_REMOVED || verdict_of(row) == VERDICT_ADDED) {
+        json_object_set_new(item, "gap", json_true());
+    } else if (json_flag(item, "gap") && json_is_number(json_object_get(row, "ratio"))) {
+        json_object_del(item, "gap");
+        if (is_back_at_old_level(item, row))
+            mark_fixed(item);
+    }
+}
+
 static bool is_well(const Findings *findings, const json_t *alert, json_t *item)
 {
     const char *key = json_text(item, "key");
@@ -139,9 +173,10 @@ static bool is_well(const Findings *findings, const json_t *alert, json_t *item)
     const json_t *pinned = finding_row(json_object_get(findings->pinned, key));
     const char *pin = json_text(findings->night, "pin");
 
-    if (findings_lack(findings, item) || nightly == VERDICT_REMOVED)
+    if (findings_show_end(findings, item))
         return true;
-    if (!verdict_is_failure(nightly) && verdict_of(item) == VERDICT_WRONG_OUTPUT)
+    if (!verdict_is_failure(nightly) && !json_flag(item, "gap") &&
+        verdict_of(item) == VERDICT_WRONG_OUTPUT)
         json_object_set_new(item, "settled", json_true());
     /* A change near the threshold is `unchanged` on some nights, so half of it must have gone too.
      */
@@ -156,55 +191,67 @@ static bool is_well(const Findings *findings, const json_t *alert, json_t *item)
            !json_is_number(json_object_get(item, "left")) && nightly == VERDICT_IMPROVEMENT;
 }
 
-static size_t count_fixed(const json_t *alert)
+/* With `primary_only`, a worker's call_time and memory are left out. */
+static size_t count_cases(const json_t *alert, bool fixed, bool primary_only)
 {
     size_t count = 0;
 
     json_each (item, json_object_get(alert, "cases"))
-        count += json_flag(item, "fixed");
+        count +=
+            json_flag(item, "fixed") == fixed && !(primary_only && json_flag(item, "secondary"));
     return count;
 }
 
-/* Among many cases, a revert leaves a few that are too near the threshold to be decided. */
+/* Among many cases, a revert leaves a few that are too near the threshold to be decided. A
+ * secondary metric's threshold is coarse, so it must be back within that. */
 static void sweep_up(const Findings *findings, const json_t *alert)
 {
     json_each (item, json_object_get(alert, "cases")) {
         const json_t *finding = json_object_get(findings->nightly, json_text(item, "key"));
         const char *legacy = finding_commit(finding, "legacy");
         double left = json_number_or(item, "left", NAN);
+        double thresholds = json_flag(item, "secondary") ? 1 : 3;
 
         if (!json_text_is(item, "counted_from", legacy))
             left *= json_number_or(finding_row(finding), "ratio", NAN);
-        if (log(left) <= MIN(3 * log1p(json_number_or(item, "threshold", 0)),
+        if (log(left) <= MIN(thresholds * log1p(json_number_or(item, "threshold", 0)),
                              log(json_number_or(item, "ratio", 1)) * 3 / 4))
             mark_fixed(item);
     }
+}
+
+/* Whether three quarters of its cases were fixed tonight. `before` is the alert as it was. */
+static bool was_reverted(const json_t *alert, const json_t *before)
+{
+    bool primary_only = count_cases(alert, true, true) + count_cases(alert, false, true) > 0;
+    size_t fixed = count_cases(alert, true, primary_only);
+
+    return (fixed - count_cases(before, true, primary_only)) * 4 >=
+           (fixed + count_cases(alert, false, primary_only)) * 3;
 }
 
 json_t *recovery_follow(const Findings *findings, json_t *alerts)
 {
     follow_moved_files(findings, alerts);
     g_autoptr(json_t) before = hold_cases(alerts);
-    g_autofree size_t *fixed_before = g_new0(size_t, json_array_size(alerts) + 1);
+    g_autoptr(json_t) as_they_were = json_deep_copy(alerts);
     const char *key;
     json_t *holders;
 
-    json_each (alert, alerts)
-        fixed_before[alert_index] = count_fixed(alert);
     json_object_foreach (before, key, holders) {
         share_gain(holders, json_object_get(findings->nightly, key));
         json_each (holder, holders) {
+            follow_absence(findings, case_of(holder));
             if (is_well(findings, json_object_get(holder, "alert"), case_of(holder)))
                 mark_fixed(case_of(holder));
         }
     }
     json_each (alert, alerts) {
-        size_t count = json_array_size(json_object_get(alert, "cases"));
         if (json_text_is(alert, "kind", "machine"))
             continue;
-        if ((count_fixed(alert) - fixed_before[alert_index]) * 4 >= count * 3)
+        if (was_reverted(alert, json_array_get(as_they_were, alert_index)))
             sweep_up(findings, alert);
-        if (count_fixed(alert) == count)
+        if (count_cases(alert, false, false) == 0)
             json_put_text(alert, "state", "fixed");
     }
     return hold_cases(alerts);

@@ -154,7 +154,15 @@ static void raise_pinned(Triage *triage, const char *key, const json_t *finding)
     if (!bisect_can_follow(row))
         return;
     double known = known_ratio(triage, key, verdict_of(row), &excused);
-    if (exceeds(row, known * excused))
+    double allowed = known * excused;
+    /* A case's call_time includes its time, so alerts for the time account for as much of it. */
+    if (json_flag(row, "secondary") && json_text_is(row, "metric", "call_time")) {
+        g_autofree char *of_time =
+            finding_primary_key(json_text(json_object_get(finding, "run"), "file"), row);
+        double time_known = known_ratio(triage, of_time, verdict_of(row), &excused);
+        allowed = MAX(allowed, time_known * excused);
+    }
+    if (exceeds(row, allowed))
         raise_finding(triage, "creep", key, finding, known);
     json_each (holder, json_object_get(triage->held, key))
         json_object_set_new(json_object_get(holder, "case"), "past_pin", json_true());

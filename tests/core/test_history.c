@@ -13,10 +13,10 @@ typedef struct {
     int undone_at; /* the machine's change; or 0 */
 } Story;
 
-static json_t *series_of(Story story)
+/* Without its changes. */
+static json_t *tell(Story story, json_t *facts)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(5);
-    g_autoptr(json_t) facts = json_object();
     json_t *series = json_pack("[o]", made_row("a", "unchanged", 1, "'points': []"));
     double code = 1;
 
@@ -40,6 +40,14 @@ static json_t *series_of(Story story)
                           g_rand_double_range(random, 0.998, 1.002),
                       code * machine * g_rand_double_range(random, 0.998, 1.002)));
     }
+    return series;
+}
+
+static json_t *series_of(Story story)
+{
+    g_autoptr(json_t) facts = json_object();
+    json_t *series = tell(story, facts);
+
     history_find_changes(series, facts);
     return series;
 }
@@ -85,6 +93,48 @@ Test(history, a_machines_change_is_one_alert_which_going_back_fixes)
     }
     assert_contains(json_text(json_array_get(alerts, 0), "title"),
                     "What differed: driver: 570 to 580.");
+}
+
+Test(history, a_secondary_metric_has_only_the_steps_that_are_its_own)
+{
+    static const struct {
+        const char *metric;
+        double time, code, machine;
+        size_t changes;
+    } stories[] = {
+        {"call_time", 1, 1.5, 1, 1}, {"call_time", 1, 1.05, 1, 0}, {"call_time", 1.5, 1.5, 1, 0},
+        {"memory", 1.5, 1.5, 1, 1},  {"call_time", 1, 1, 1.5, 0},
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(stories); i++) {
+        g_autoptr(json_t) facts = json_object();
+        g_autoptr(json_t) series =
+            tell((Story){20, 15, .code = stories[i].time, .machine = 1}, facts);
+        g_autoptr(json_t) second =
+            tell((Story){20, 15, .code = stories[i].code, .machine = stories[i].machine}, facts);
+        json_object_update_new(json_array_get(second, 0),
+                               json_pack("{ss sb sf}", "metric", stories[i].metric, "secondary",
+                                         true, "threshold", 0.1));
+        json_array_extend(series, second);
+        history_find_changes(series, facts);
+        cr_expect_eq(json_array_size(json_at(series, "1.changes")), stories[i].changes, "%zu", i);
+    }
+}
+
+Test(drift, only_a_primary_metric_shows_that_the_legacy_side_has_moved)
+{
+    for (int secondary = 0; secondary <= 1; secondary++) {
+        g_autoptr(json_t) earlier = json_pack(
+            "[{so s{}}]", "report",
+            made_report("a", "b", json_pack("[o]", made_row("a", "unchanged", 1, ""))), "facts");
+        json_t *row = made_row("a", "unchanged", 1, "'legacy': 2");
+        g_autoptr(json_t) report = made_report("a", "b", json_pack("[o]", row));
+        g_autoptr(json_t) facts = json_object();
+
+        json_object_set_new(row, "secondary", json_boolean(secondary));
+        drift_warn(report, facts, earlier);
+        cr_expect_eq(json_array_size(json_at(report, "warnings")), !secondary);
+    }
 }
 
 /* The candidate wins up to `wins`, and loses from `loses`. */

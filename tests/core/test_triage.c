@@ -1,6 +1,7 @@
 #include <math.h>
 
 #include "core/project/alert.h"
+#include "core/project/bisect.h"
 #include "core/project/triage.h"
 #include "tests/core/project.h"
 
@@ -100,8 +101,10 @@ Test(triage, a_case_that_rose_with_a_regression_is_no_creep_later)
                     made_row("b", "regression", 1.015, ""), made_row("c", "regression", 1.02, "")),
           "regression open 1, creep open 1");
     assert_json(alerts, "1.cases.0.name", "'c'");
-    night(alerts, "2", "2", one("unchanged", 1), one("regression", 1.13),
-          "regression open 1, creep fixed 1, creep open 1");
+    night(
+        alerts, "2", "2", one("unchanged", 1),
+        json_pack("[oo]", made_row("a", "regression", 1.13, ""), made_row("c", "unchanged", 1, "")),
+        "regression open 1, creep fixed 1, creep open 1");
 }
 
 Test(triage, a_night_that_saw_too_little_is_a_failure)
@@ -122,7 +125,7 @@ Test(triage, a_night_that_saw_too_little_is_a_failure)
     }
 }
 
-Test(triage, an_alert_ends_when_its_target_or_its_point_is_no_longer_measured)
+Test(triage, a_failure_ends_when_its_target_is_dropped_and_a_regression_does_not)
 {
     g_autoptr(json_t) alerts = json_array();
 
@@ -133,7 +136,7 @@ Test(triage, an_alert_ends_when_its_target_or_its_point_is_no_longer_measured)
     night(alerts, "2", "3", json_pack("[o]", made_row("j", "not_run", NAN, "'cause': 'farm'")),
           NULL, "regression open 1, failure fixed 1, failure open 1");
     night(alerts, "2", "4", one("unchanged", 1), NULL,
-          "regression fixed 1, failure fixed 1, failure fixed 1");
+          "regression open 1, failure fixed 1, failure fixed 1");
 }
 
 Test(triage, a_wrong_output_is_news_again_after_a_quiet_night)
@@ -260,4 +263,111 @@ Test(triage, cases_that_creep_past_the_threshold_later_join_the_open_alert)
           json_pack("[oo]", made_row("a", "improvement", 0.984, ""),
                     made_row("b", "improvement", 0.984, "")),
           NULL, "creep fixed 2");
+}
+
+static json_t *beside_steady(json_t *row)
+{
+    return json_pack("[oo*]", made_row("steady", "unchanged", 1, ""), row);
+}
+
+Test(triage, a_case_that_is_not_measured_keeps_its_alert_open)
+{
+    json_t *nights[] = {
+        beside_steady(made_row("a", "removed", NAN, "")),
+        beside_steady(NULL),
+        beside_steady(made_row("renamed", "added", NAN, "")),
+        json_pack("[o]", made_row("a", "unchanged", 1, "'target': 'another'")),
+        json_array(),
+    };
+    g_autoptr(json_t) alerts = json_array();
+
+    night(alerts, "1", "2", one("regression", 1.5), NULL, "regression open 1");
+    for (size_t i = 0; i < G_N_ELEMENTS(nights); i++) {
+        night(alerts, "2", "3", nights[i], NULL, "regression open 1");
+        assert_json(alerts, "0.cases.0.missing", "true");
+    }
+    night(alerts, "3", "4", beside_steady(made_row("a", "added", NAN, "")), NULL,
+          "regression open 1");
+    night(alerts, "4", "5",
+          beside_steady(made_row("a", "unchanged", 1, "'legacy': 1.5, 'candidate': 1.5")), NULL,
+          "regression open 1");
+    cr_expect_null(json_at(alerts, "0.cases.0.missing"));
+    night(alerts, "5", "6", one("improvement", 1 / 1.5), NULL, "regression fixed 1");
+}
+
+Test(triage, a_case_that_comes_back_is_fixed_only_if_its_medians_leave_no_doubt)
+{
+    static const struct {
+        double ratio;
+        const char *then, *now, *expected;
+    } returns[] = {
+        {2, "", "'candidate': 1.005", "regression fixed 1"},
+        {2, "", "'candidate': 1.2", "regression open 1"},
+        {2, "", "'candidate': 1, 'device': 'B200'", "regression open 1"},
+        {1.04, "", "'candidate': 1", "regression open 1"},
+        {2, "'candidate': 0.5", "'candidate': 1.1", "regression fixed 1"}, /* a rate */
+        {2, "'candidate': 0.5", "'candidate': 0.5", "regression open 1"},
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(returns); i++) {
+        g_autoptr(json_t) alerts = json_array();
+        night(alerts, "1", "2",
+              beside_steady(made_row("a", "regression", returns[i].ratio, returns[i].then)), NULL,
+              "regression open 1");
+        night(alerts, "2", "3", beside_steady(made_row("a", "removed", NAN, "")), NULL,
+              "regression open 1");
+        night(alerts, "3", "4", beside_steady(made_row("a", "added", NAN, "")), NULL,
+              "regression open 1");
+        night(alerts, "4", "5", beside_steady(made_row("a", "unchanged", 1, returns[i].now)), NULL,
+              returns[i].expected);
+    }
+}
+
+Test(triage, a_variant_that_lost_must_be_seen_to_win)
+{
+    static const char variants[] = "'comparison': 'variants'";
+    g_autoptr(json_t) alerts = json_array();
+
+    night(alerts, "1", "1", beside_steady(made_row("a", "regression", 1.2, variants)), NULL,
+          "regression open 1");
+    night(alerts, "1", "2", beside_steady(NULL), NULL, "regression open 1");
+    night(alerts, "2", "3", beside_steady(made_row("a", "inconclusive", 1.15, variants)), NULL,
+          "regression open 1");
+    night(alerts, "3", "4", beside_steady(made_row("a", "unchanged", 1, variants)), NULL,
+          "regression fixed 1");
+}
+
+static json_t *with_secondary(json_t *time, const char *metric, const char *verdict, double ratio)
+{
+    json_t *row = made_row("a", verdict, ratio, "'secondary': true, 'threshold': 0.1");
+
+    json_put_text(row, "metric", metric);
+    return json_pack("[oo]", time, row);
+}
+
+Test(triage, a_time_and_its_call_time_are_one_case_of_one_alert)
+{
+    g_autoptr(json_t) alerts = json_array();
+
+    night(alerts, "1", "2",
+          with_secondary(made_row("a", "regression", 1.11, ""), "call_time", "regression", 1.12),
+          NULL, "regression open 2");
+    assert_contains(json_text(json_array_get(alerts, 0), "title"), "1 case is worse");
+    assert_json(bisect_choose_case(json_at(alerts, "0.cases")), "metric", "'time'");
+    night(
+        alerts, "2", "3",
+        with_secondary(made_row("a", "improvement", 1 / 1.11, ""), "call_time", "unchanged", 0.92),
+        NULL, "regression fixed 2");
+}
+
+Test(triage, a_time_accounts_for_its_call_time_against_the_pin_but_not_for_its_memory)
+{
+    for (int memory = 0; memory <= 1; memory++) {
+        g_autoptr(json_t) alerts = json_array();
+        night(alerts, "1", "2", one("regression", 1.12), NULL, "regression open 1");
+        night(alerts, "2", "3", one("unchanged", 1),
+              with_secondary(made_row("a", "regression", 1.12, ""), memory ? "memory" : "call_time",
+                             "regression", 1.12),
+              memory ? "regression open 1, creep open 1" : "regression open 1");
+    }
 }

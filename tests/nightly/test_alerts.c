@@ -152,3 +152,23 @@ Test(alerts, a_step_that_no_paired_run_shows_is_the_machines)
     assert_says(0, "culprit", "benchfarm bisect 4 --wait");
     assert_says(0, "The culprit is", "benchfarm alerts 1");
 }
+
+Test(alerts, an_alert_outlasts_its_job_and_its_case_until_someone_accepts_it)
+{
+    nights_configure("'bisect': false", "");
+    shell_ok(NIGHTLY);
+    nights_commit("echo 2000 >b");
+    assert_says(1, "regression", NIGHTLY);
+
+    nights_commit("git mv job.json job.off");
+    assert_says(3, "Not measured", NIGHTLY);
+    nights_commit("git mv job.off job.json; git mv b c; sed -i 's/in a b/in a c/' bench.sh");
+    shell_ok(NIGHTLY " || true");
+    nights_commit(":");
+    assert_says(0, "unchanged", NIGHTLY);
+    expect_states("regression open, failure fixed");
+    assert_says(0, "not measured", "benchfarm alerts 1");
+
+    shell_ok("benchfarm accept 1 --reason 'b is now c'");
+    expect_states("regression accepted, failure fixed");
+}
