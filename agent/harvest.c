@@ -72,7 +72,7 @@ static char *describe_unread(const GString *output, const Process *process)
     return g_strconcat(lines ? lines : "Some of its first lines look like results.",
                        on_output ? ""
                                  : "\nThey are on standard error, so end the command with 2>&1.",
-                       "\nIf they are no results, " TO_TIME_IT " to time the whole command.", NULL);
+                       "\nIf they are no results, " TO_TIME_IT " to time the whole command", NULL);
 }
 
 static char *explain_nothing(const GString *bytes, const Process *process, const Results *results,
@@ -89,7 +89,8 @@ static char *explain_nothing(const GString *bytes, const Process *process, const
 
     *found_none = !unread;
     if (unread)
-        return g_strconcat(why, ". ", unread, NULL);
+        return g_strconcat(bytes->len ? "it is in no format that benchfarm knows" : why, ". ",
+                           unread, NULL);
     return g_strconcat(why, may_time ? ". To time the command itself, " TO_TIME_IT : "", NULL);
 }
 

@@ -258,6 +258,21 @@ static void promote_if_alone(GArray *columns, const Survey *surveys)
     }
 }
 
+/* A "metric" can name only one measure of a case. With several, it tells the rows apart. */
+static void demote_metric(GArray *columns)
+{
+    guint measures = 0, names = 0;
+
+    for (guint i = 0; i < columns->len; i++) {
+        measures += g_array_index(columns, Column, i).role == ROLE_MEASURE;
+        names += g_array_index(columns, Column, i).role == ROLE_NAME;
+    }
+    for (guint i = 0; i < columns->len && names && measures > 1; i++) {
+        Column *column = &g_array_index(columns, Column, i);
+        column->role = column->role == ROLE_METRIC ? ROLE_AXIS : column->role;
+    }
+}
+
 static void column_clear(void *column)
 {
     g_free(((Column *)column)->unit);
@@ -293,5 +308,6 @@ GArray *columns_classify(Table *table, const ReadOptions *options, bool series)
         column->may_be_axis = column->role == ROLE_EXTRA && surveys[i].by_heading == ROLES;
     }
     promote_if_alone(columns, surveys);
+    demote_metric(columns);
     return columns;
 }

@@ -50,8 +50,12 @@ static const char *failed_status(const Sheet *sheet)
 
     for (int i = sheet->first[ROLE_STATUS]; i >= 0 && i < (int)sheet->columns->len; i++) {
         const char *cell = table_cell(sheet->table, (guint)i);
+        /* A "status" of 0 is an exit status, but under "correct" it is a denial. */
+        bool zero = g_str_equal(cell, "0") &&
+                    g_ascii_strcasecmp(table_heading(sheet->table, (guint)i), "status") != 0;
+
         if (column_at(sheet, (guint)i)->role == ROLE_STATUS &&
-            (text_tells_of_failure(cell) || heading_has(cell, denials)))
+            (zero || text_tells_of_failure(cell) || heading_has(cell, denials)))
             return cell;
     }
     return NULL;
@@ -174,6 +178,21 @@ static void check_axis_columns(const Sheet *sheet)
     }
 }
 
+/* Two columns with one heading would be repeats of one metric, or overwrite one axis. */
+static void check_headings(const Sheet *sheet)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+
+    for (guint i = 0; i < sheet->columns->len; i++) {
+        const char *heading = table_heading(sheet->table, i);
+        Role role = column_at(sheet, i)->role;
+
+        if ((role == ROLE_MEASURE || role == ROLE_AXIS) && !g_hash_table_add(seen, (char *)heading))
+            results_fail(sheet->results, "two columns have the heading \"%s\"; give each its own",
+                         heading);
+    }
+}
+
 /* False if the table has no measure. */
 static bool read_sheet(Results *results, Table *table, const char *title, bool series)
 {
@@ -189,6 +208,7 @@ static bool read_sheet(Results *results, Table *table, const char *title, bool s
     if (sheet.measures == 0)
         return false;
     check_axis_columns(&sheet);
+    check_headings(&sheet);
     while (table_next(table, results)) {
         g_autoptr(json_t) others = others_of(&sheet);
         const char *better = text_of(&sheet, ROLE_BETTER);

@@ -16,7 +16,11 @@ static const char *const shapes[] = {
     "^\\s*(?<name>[A-Za-z]\\S*)\\s.*?" QUANTITY,                /* copy 80 1.5 ms */
     "^(?:\\[.*?\\]|\\s)*(?<name>[A-Za-z].*?)[\\s:=]+" QUANTITY, /* copy 4096 took 1.5 ms */
     "^\\s*(?<name>[A-Za-z].*?) *[(\\[](?<unit>UNIT)[)\\]][\\s:=]+" VALUE, /* copy (ms): 1.5 */
+    "^\\s*(?<name>.*?(?<unit>\\w+ UNIT))[\\s:=]+" VALUE, /* copies per second: 1.5 */
 };
+
+/* A result that is alone needs no name. */
+static const char *const lone_shape = "^.*?" QUANTITY;
 
 /* For text with no unit beside its numbers. */
 static const char *const bare_shapes[] = {
@@ -36,14 +40,34 @@ static char *with_any_prefix(const char *unit)
     return g_regex_replace_literal(rate, timed, -1, 0, "[kKMGT]?", 0, NULL);
 }
 
+bool proposal_is_seconds(const char *unit)
+{
+    return !strchr(unit, '/') && unit_factor(unit, "s") == 1;
+}
+
+static bool has_only_seconds(json_t *units)
+{
+    const char *unit;
+    json_t *count;
+
+    json_object_foreach (units, unit, count) {
+        if (!proposal_is_seconds(unit))
+            return false;
+    }
+    return json_object_size(units) > 0;
+}
+
 static char *commonest_unit(json_t *units, size_t *lines)
 {
     g_autoptr(json_t) counts = json_object();
     const char *unit;
     json_t *count;
     char *best = NULL;
+    bool only_seconds = has_only_seconds(units);
 
     json_object_foreach (units, unit, count) {
+        if (proposal_is_seconds(unit) && !only_seconds)
+            continue;
         g_autofree char *general = with_any_prefix(unit);
         gint64 total = json_integer_or(counts, general, 0) + json_integer_value(count);
 
@@ -152,12 +176,16 @@ char *proposal_make(const char *text, const char *found, json_t *units)
     g_auto(Attempt) best = unit ? best_shape(&output, shapes, G_N_ELEMENTS(shapes))
                                 : best_shape(&output, bare_shapes, G_N_ELEMENTS(bare_shapes));
 
+    if (!best.cases && unit && lines == 1)
+        best = try_shape(&output, lone_shape);
     if (!best.cases)
         return NULL;
     g_autofree char *quoted = g_shell_quote(best.pattern);
     return g_strdup_printf(
-        "This flag of `init`, `read` and `diff` reads %u case%s, such as %s:\n  --pattern %s%s%s",
+        "This flag of `init`, `read` and `diff` reads %u case%s, such as %s:\n  --pattern %s%s%s%s",
         best.cases, text_plural(best.cases), best.example, quoted,
+        has_only_seconds(units) ? "\nCheck that this is not how long the command was told to run."
+                                : "",
         best.needs_direction ? "\nAdd --unit or --better, to say which way is better." : "",
         best.shares_names
             ? "\nLines that share a name count as repeats; --same-name cases keeps them apart."

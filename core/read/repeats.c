@@ -26,19 +26,17 @@ static char *cure(const ReadOptions *options)
                            read_option_name(options, "same_name"));
 }
 
-/* Whether a member numbers the repeats, or is measured anew in each. */
+/* Whether a member numbers the repeats, remarks on one, or is measured anew in each. */
 static bool varies_in_repeats(const char *member)
 {
     static const char *const endings[] = {
-        "rep",    "repeat",      "repetition", "run",          "trial",
-        "round",  "attempt",     "iteration",  "iter",         "i",
-        "index",  "idx",         "id",         "sample",       "seed",
-        "pid",    "warmup",      "timestamp",  "ts",           "time",
-        "date",   "start",       "end",        "at",           "iterations",
-        "iters",  "samples",     "runs",       "stddev",       "std",
-        "min",    "max",         "cycles",     "instructions", "misses",
-        "faults", "temperature", "clock",      "mhz",          "power",
-        NULL};
+        "rep",       "repeat",      "repetition", "run",        "trial",  "round",        "attempt",
+        "iteration", "iter",        "i",          "index",      "idx",    "id",           "sample",
+        "seed",      "pid",         "warmup",     "timestamp",  "ts",     "time",         "date",
+        "start",     "end",         "at",         "iterations", "iters",  "samples",      "runs",
+        "stddev",    "std",         "min",        "max",        "cycles", "instructions", "misses",
+        "faults",    "temperature", "clock",      "mhz",        "power",  "note",         "notes",
+        "remarks",   "comment",     NULL};
 
     return heading_ends_with(member, endings) || heading_is_speed(member) ||
            heading_is_memory(member);

@@ -123,6 +123,13 @@ static bool has_number(const GPtrArray *cells)
     return false;
 }
 
+/* Whether the first cell opens a bracket and does not close it, as in "gemm(m=1,n=2): 3 ms". */
+static bool splits_brackets(const GPtrArray *cells)
+{
+    const char *opening = strpbrk(cells->pdata[0], "([{");
+    return opening && !strpbrk(opening, ")]}");
+}
+
 /* `is_likely` may be NULL, and then any line of words will do. */
 static const char *find_header(const char *text, HeaderTest is_likely, bool allow_prose)
 {
@@ -148,7 +155,7 @@ static const char *find_header(const char *text, HeaderTest is_likely, bool allo
         delimiter = cells_delimiter(at);
         next = cells_split(&cells, at, delimiter, false);
         width = cells.list->len;
-        bool fits = width > 1 && !has_number(cells.list) &&
+        bool fits = width > 1 && !has_number(cells.list) && !splits_brackets(cells.list) &&
                     (is_likely ? is_likely(cells.list) : allow_prose || !is_spaced(at));
         header = fits ? at : NULL;
     }

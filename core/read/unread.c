@@ -19,7 +19,7 @@ enum {
 
 /* What one line holds. */
 typedef struct {
-    char *unit;    /* the first time or rate that follows a number or is in brackets; or NULL */
+    char *unit;    /* a time or a rate, and if possible not plain seconds; or NULL */
     bool quantity; /* a number with such a unit */
     bool label;    /* a word such as "latency" or "time_ms" */
     bool labelled; /* a number after that */
@@ -70,11 +70,19 @@ static size_t number_at(const char *word)
            (*end == 'm' && g_ascii_isdigit(end[1]) ? 1 + number_at(end + 1) : 0);
 }
 
+static void note_unit(Signs *signs, const char *unit)
+{
+    if (signs->unit && !proposal_is_seconds(signs->unit))
+        return;
+    g_free(signs->unit);
+    signs->unit = g_strdup(unit);
+}
+
 static Signs signs_of(const char *line)
 {
     g_autofree char *copy = g_strndup(line, SEARCHED_LINE_BYTES);
     Signs signs = {0};
-    bool after_number = false, other = false;
+    bool after_number = false, after_per = false, other = false;
     char *next = NULL;
 
     for (char *word = strtok_r(copy, BETWEEN_WORDS, &next); word;
@@ -89,7 +97,9 @@ static Signs signs_of(const char *line)
 
         if ((length || after_number || bracketed) && is_speed_unit(word + length)) {
             signs.quantity |= length || after_number;
-            signs.unit = signs.unit ? signs.unit : g_strdup(word + length);
+            note_unit(&signs, word + length);
+        } else if (after_per && g_str_equal(word, "second")) {
+            note_unit(&signs, "per second");
         }
         signs.labelled |= number && signs.label;
         signs.label |= is_label(word) || signs.unit;
@@ -98,6 +108,7 @@ static Signs signs_of(const char *line)
         signs.numbers += number;
         signs.words++;
         after_number = number;
+        after_per = g_str_equal(word, "per");
     }
     return signs;
 }

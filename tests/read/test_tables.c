@@ -108,6 +108,23 @@ Test(tables, a_measures_range_is_read_on_request)
     report_case(asked, "{'metric': 'max_ms', 'value': 0.00925}");
 }
 
+Test(tables, no_column_is_folded_into_another)
+{
+    g_autoptr(json_t) read =
+        read_text("name,metric,cpu_ms,gpu_ms\na,fwd,1.25,2.25\na,bwd,3.25,4.25\n", "");
+
+    report_case(read, "{'name': 'a metric=bwd', 'value': 0.00325}");
+    assert_refused("name,time_us,time_us\na,1.25,2.25\n", "", "two columns have the heading");
+}
+
+Test(tables, zero_denies_correctness_but_is_a_good_status)
+{
+    g_autoptr(json_t) read = read_text("name,time_ms,status,correct\na,1.25,0,1\nb,1.25,0,0\n", "");
+
+    report_case(read, "{'name': 'a'}");
+    assert_json(read, "skipped.0", "{'name': 'b', 'kind': 'error'}");
+}
+
 Test(tables, a_damaged_row_is_not_passed_over)
 {
     assert_refused("name,n,time_ms\na,1,2\nb,1\nc,1,2\n", "", "line 3 has 2 cells");
@@ -120,6 +137,9 @@ Test(tables, prose_is_no_table_and_no_row)
     g_autoptr(json_t) read = read_text("name,time_ms\na,1.25\nDone, 2 tests\n", "");
 
     assert_json(read, "skipped", "[]");
+    assert_refused(
+        "MUL(a=f16,m=64,k=8): 9 runs - 2.17 TFLOPS\nADD(ne=[8,1,1,1]): 9 runs - 1.25 GB/s\n", "",
+        "no format");
     assert_refused("Hello, world\nthreads, 4\n", "", "no format");
     assert_refused("name,n,m,time_ms\na,1,1,2\nb,CUDA error\n", "", "line 3 is a row that failed");
 }
