@@ -67,7 +67,8 @@ void progress_note(const char *format, ...)
     g_autofree char *text = g_strdup_vprintf(format, args);
     va_end(args);
     g_autofree char *printable = text_printable(text, -1);
-    progress_clear();
+    if (on_terminal())
+        progress_clear();
     fprintf(stderr, "%s\n", printable);
 }
 

@@ -16,8 +16,7 @@ int time_left_rounds(const Rule *rule, const Observation *rounds, int count)
         total = rule_next_look(rule, total);
         while ((int)repeated->len < total)
             g_array_append_vals(repeated, rounds, (guint)count);
-    } while (total < rule->max_rounds &&
-             !rule_judge(rule, (const Observation *)repeated->data, total).settled);
+    } while (!rule_judge(rule, (const Observation *)repeated->data, total).settled);
     return total - count;
 }
 

@@ -79,6 +79,7 @@ Test(outline, a_large_runs_brief_gives_the_same_evidence)
         json_object_update_new(row, json_pack("{s{si} ss ss sf sb sb}", "axes", "n", i, "verdict",
                                               verdicts[i % 5], "target", i % 2 ? "t" : "u", "ratio",
                                               1 + i / 1e3, "search", i % 7 == 0, "counts", i % 3));
+        json_object_set_new(row, "secondary", json_boolean(i % 11 == 2));
         json_put_number(row, "tolerance_used", i == 10 ? 0.9 : 0.1);
         json_object_set_new(row, "whole_command", json_boolean(i == 20));
         json_array_append_new(json_object_get(report, "cases"), row);
