@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "core/page/pages.h"
+#include "core/pass.h"
 #include "core/render.h"
 #include "core/report.h"
 #include "core/shape.h"
@@ -45,7 +46,14 @@ ExitStatus output_run(const Output *output, const json_t *report, const json_t *
                                 : render_report(report, output->format);
 
     printf("%s%s", text, output->json ? "\n" : "");
-    return report_exit_status(report, output->fail_on);
+    ExitStatus status = report_exit_status(report, output->fail_on);
+    g_autofree char *excused = status == EXIT_PASS ? pass_describe_faults(report) : NULL;
+    if (excused && (output->fail_on_list || json_object_get(report, "fail_on"))) {
+        fflush(stdout);
+        fprintf(stderr, "benchfarm: %s lets this pass despite %s\n",
+                output->fail_on_list ? "--fail-on" : "the job's \"fail_on\"", excused);
+    }
+    return status;
 }
 
 void output_json(json_t *object)

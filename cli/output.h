@@ -19,9 +19,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Output, output_clear)
 #define OUTPUT_REPORT_OPTIONS(output)                                                              \
     OPTION_TEXT("format", &(output).format_name, "FORMAT",                                         \
                 "text (the default), json, markdown or html"),                                     \
-        OPTION_TEXT(                                                                               \
-            "fail-on", &(output).fail_on_list, "VERDICTS",                                         \
-            "Which verdicts give exit status 1: regression (the default), a list, or none")
+        OPTION_TEXT("fail-on", &(output).fail_on_list, "VERDICTS",                                 \
+                    "What fails the run: a list, such as regression,removed,unproven; or none")
 
 /* Reads what was typed. Only a report can be Markdown or HTML. */
 bool output_configure(Output *output, bool for_report, GError **error);

@@ -2,9 +2,10 @@
 
 #include <math.h>
 
-#include "core/headline.h"
+#include "core/advice.h"
 #include "core/label.h"
 #include "core/mean.h"
+#include "core/pass.h"
 #include "core/read/pairing.h"
 #include "core/report.h"
 #include "core/sweeps.h"
@@ -39,6 +40,7 @@ static json_t *row_for(const Pairing *pairing)
                             "comparison", "files", "target", "device", "verdict", "ratio", "low",
                             "high", "legacy", "candidate", "unit", "", "rounds", 0, "counts", true);
 
+    json_put_number(row, "bound", NAN);
     if (!identity->axes)
         json_object_set_new(row, "axes", json_object());
     pairing_put_parameters(pairing, row);
@@ -74,6 +76,20 @@ static void note_disturbance(Diff *diff, json_t *row, const Figure figures[SIDES
          label, side_name(side), value, best, by_best);
 }
 
+/* Two files are held to the same bound as a run. A figure with no spread is like a single round. */
+static void add_bound(json_t *row, Decision decision, bool coarse)
+{
+    double threshold = json_number_or(row, "threshold", 0);
+    Rule rule = {
+        .threshold = threshold, .bound = fmax(RULE_PASS_BOUND, threshold), .min_rounds = 2};
+    int count = coarse ? 1 : 2;
+    Obstacle obstacle = rule_obstacle(&rule, decision, count);
+
+    pass_mark_row(row, rule_bound_shown(&rule, decision, count), obstacle);
+    if (obstacle != OBSTACLE_NONE)
+        json_put_number(row, "pass_bound", rule.bound);
+}
+
 /* Returns a failure if the two cannot be compared. */
 static json_t *compare(Diff *diff, json_t *row, const Pairing *pairing)
 {
@@ -100,6 +116,7 @@ static json_t *compare(Diff *diff, json_t *row, const Pairing *pairing)
     json_put_number(row, "threshold",
                     coarse ? fmax(diff->rule.coarse_threshold, diff->rule.threshold)
                            : diff->rule.threshold);
+    add_bound(row, decision, coarse);
     diff->compared++;
     diff->without_spread += coarse;
     note_disturbance(diff, row, figures);
@@ -150,6 +167,8 @@ static void add_warnings(json_t *warnings, const Diff *diff, Results *const resu
 
     warn(warnings, "Two files were not measured in turns, so drift and the differences between "
                    "processes or machines look like changes. `benchfarm compare` rules those out.");
+    advice_on_threshold("--threshold", diff->rule.threshold, warnings);
+    advice_on_threshold("--coarse-threshold", diff->rule.coarse_threshold, warnings);
     if (diff->without_spread)
         warn(warnings,
              "%u of %u cases have just one number on a side. For those, all that can be done is to "
@@ -201,20 +220,15 @@ json_t *diff_report(Results *const results[SIDES], const char *const files[SIDES
     json_t *report = report_new(results, files, rule);
     g_autoptr(json_t) notes = json_array();
     Diff diff = {.rule = rule, .notes = notes};
-    VerdictSet present = 0;
 
     diff.rule.family = MAX(pairings->len, 1);
-    for (guint i = 0; i < pairings->len; i++) {
-        json_t *row = judge(&diff, &g_array_index(pairings, Pairing, i));
-        present |= VERDICT_BIT(verdict_of(row));
-        json_array_append_new(json_object_get(report, "cases"), row);
-    }
+    for (guint i = 0; i < pairings->len; i++)
+        json_array_append_new(json_object_get(report, "cases"),
+                              judge(&diff, &g_array_index(pairings, Pairing, i)));
     mean_add_all(report);
     sweeps_add_crossovers(report);
     add_warnings(json_object_get(report, "warnings"), &diff, results);
     sweeps_warn_of_unmatched(report, "--axis-column");
-    json_put_text(report, "verdict", verdict_name(verdict_of_run(present)));
-    g_autofree char *headline = headline_write(report);
-    json_put_text(report, "headline", headline);
+    report_conclude(report);
     return report;
 }

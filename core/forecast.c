@@ -42,8 +42,7 @@ static void judge_budget(json_t *forecast, const Job *job, double round_s)
         json_array_append_new(
             warnings,
             json_sprintf("The budget of %g s (\"budget_s\") cannot %s: a round takes %s %.3g s, "
-                         "and to flag a change "
-                         "takes %d rounds%s, or %.0f s.",
+                         "and to pass or to flag a change takes %d rounds%s, or %.0f s.",
                          job->budget_s, any ? "flag a change in every case" : "decide anything",
                          json_flag(forecast, "tried") ? "about" : "at least", round_s,
                          job->min_rounds, shares > 1 ? " in each comparison" : "", ceil(needed_s)));
@@ -92,7 +91,7 @@ static void add_case(json_t *forecast, const Case *c, json_t *target)
     }
 }
 
-static void add_round(json_t *forecast, const Run *run, json_t *target, json_t *round)
+static void add_round(json_t *forecast, const Run *run, json_t *target, json_t *round, json_t *seen)
 {
     g_autoptr(Job) job = job_for_target(run->job, json_string_value(target));
     g_autoptr(Ledger) ledger = ledger_new(job, &run->comparisons[0], 1, NULL);
@@ -103,6 +102,7 @@ static void add_round(json_t *forecast, const Run *run, json_t *target, json_t *
     g_autoptr(GPtrArray) cases = ledger_cases_in_order(ledger);
     for (guint i = 0; i < cases->len; i++) {
         const Case *c = cases->pdata[i];
+        json_array_append_new(seen, json_pack("{ss ss}", "name", c->name, "metric", c->metric));
         if (c->secondary && !c->failure)
             continue;
         add_case(forecast, c, target);
@@ -127,6 +127,7 @@ static void add_round(json_t *forecast, const Run *run, json_t *target, json_t *
 json_t *forecast_from_trial(const Run *run, const json_t *tasks)
 {
     json_t *forecast = forecast_new(run->job, true), *absent = NULL;
+    g_autoptr(json_t) seen = json_array();
     double round_s = 0;
 
     advice_on_job(run->job, json_object_get(forecast, "warnings"));
@@ -142,12 +143,14 @@ json_t *forecast_from_trial(const Run *run, const json_t *tasks)
         } else if (failure) {
             json_object_set(forecast, "failure", failure);
         } else if (round) {
-            add_round(forecast, run, json_object_get(task, "target"), round);
+            add_round(forecast, run, json_object_get(task, "target"), round, seen);
             round_s = fmax(round_s, json_number_or(round, "seconds", 0));
         }
     }
     if (absent && round_s == 0 && !json_object_get(forecast, "failure"))
         json_object_set(forecast, "failure", absent);
+    if (!absent && !json_object_get(forecast, "failure"))
+        advice_on_cases(run->job, seen, json_object_get(forecast, "warnings"));
     judge_budget(forecast, run->job, round_s);
     return forecast;
 }

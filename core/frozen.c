@@ -54,6 +54,7 @@ void frozen_judge(json_t *row, const Case *c, const json_t *device)
     json_put_text(row, "verdict", verdict_name(VERDICT_REGRESSION));
     json_object_set_new(row, "counts", json_true());
     json_object_del(row, "suspected");
+    json_object_del(row, "unproven");
     if (verdict != VERDICT_REGRESSION)
         json_put_text(row, "breach", verdict == VERDICT_IMPROVEMENT ? "improvement" : "config");
 }

@@ -8,6 +8,8 @@
 #define CALL_TIME_THRESHOLD 0.25
 #define MEMORY_THRESHOLD 0.1
 
+enum { MAX_ROUNDS = 48, LAST_ROUND = 192 };
+
 static Variant variant_from(const json_t *object)
 {
     return (Variant){json_object_get(object, "env"), json_object_get(object, "args")};
@@ -78,10 +80,15 @@ static Job *job_new(json_t *doc)
     job->tolerance = tolerance_from(json_object_get(doc, "tolerance"));
     job->budget_s = json_number_or(doc, "budget_s", 3600);
     job->threshold = json_number_or(doc, "threshold", 0.01);
-    job->max_rounds =
-        (int)json_number_or(doc, "max_rounds", MAX(48, json_number_or(doc, "min_rounds", 0)));
+    job->max_rounds = (int)json_number_or(doc, "max_rounds",
+                                          MAX(MAX_ROUNDS, json_number_or(doc, "min_rounds", 0)));
     job->min_rounds =
         (int)json_number_or(doc, "min_rounds", MIN(RULE_SAFE_ROUNDS, job->max_rounds));
+    job->pass_bound = json_number_or(doc, "pass_bound", RULE_PASS_BOUND);
+    verdict_read_set(json_object_get(doc, "fail_on"), &job->fail_on, NULL);
+    bool extends = !json_object_get(doc, "max_rounds") &&
+                   (job->fail_on & (VERDICT_DEFAULT_FAIL_ON | VERDICT_UNPROVEN));
+    job->last_round = extends ? MAX(job->max_rounds, LAST_ROUND) : job->max_rounds;
     job->devices = (int)json_number_or(doc, "devices", 1);
     job->flush = !json_is_false(flush);
     job->slice_s = json_number_or(doc, "slice_s", 0.0005);

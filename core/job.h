@@ -4,6 +4,7 @@
 #include "core/grid.h"
 #include "core/read/options.h"
 #include "core/side.h"
+#include "core/verdict.h"
 
 enum {
     JOB_VERSION = 1,
@@ -57,8 +58,10 @@ typedef struct {
     Crossover crossover;
     Tune tune;
     Tolerance tolerance;
-    double threshold;
+    double threshold, pass_bound;
+    VerdictSet fail_on;
     int min_rounds, max_rounds;
+    int last_round; /* for a case that keeps the run from passing */
     int devices, profile_cases, shards;
     Shard shard; /* see shard_assign() */
     bool shard_by_name;

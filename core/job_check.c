@@ -57,6 +57,8 @@ const Shape job_keys[] = {
     {"threshold", .kind = SHAPE_NUMBER, THRESHOLD_RANGE},
     {"thresholds", .kind = SHAPE_OBJECT},
     {"metric_thresholds", .kind = SHAPE_OBJECT},
+    {"pass_bound", .kind = SHAPE_NUMBER, THRESHOLD_RANGE},
+    {"fail_on", .kind = SHAPE_TEXTS},
     {"min_rounds", .kind = SHAPE_INTEGER, .min = 3, .max = 1000},
     {"max_rounds", .kind = SHAPE_INTEGER, .min = 3, .max = 1000},
     {"budget_s", .kind = SHAPE_NUMBER, .min = 0.1, .max = WEEK_S},
@@ -413,6 +415,16 @@ static bool check_budget(const json_t *doc, GError **error)
     return true;
 }
 
+static bool check_fail_on(const json_t *doc, GError **error)
+{
+    VerdictSet set;
+
+    if (verdict_read_set(json_object_get(doc, "fail_on"), &set, error))
+        return true;
+    g_prefix_error(error, "\"fail_on\": ");
+    return false;
+}
+
 bool job_check(json_t *doc, GError **error)
 {
     static const char *const protocols[] = {"command", "worker", NULL};
@@ -437,5 +449,5 @@ bool job_check(json_t *doc, GError **error)
            job_check_targets(json_object_get(doc, "targets"), error) &&
            check_per_target(doc, names, error) && check_frozen(doc, error) &&
            check_build_on(doc, doc, error) && check_budget(doc, error) &&
-           job_access_check(doc, error);
+           check_fail_on(doc, error) && job_access_check(doc, error);
 }

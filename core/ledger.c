@@ -38,6 +38,7 @@ struct Ledger {
     guint secondary_cases;
     double bias_s;
     bool searches, ran_out;
+    bool unresolved; /* a case has ended as inconclusive */
 };
 
 static void point_free(void *data)
@@ -340,8 +341,16 @@ static double family_of(const Ledger *ledger, const Case *c)
 Rule ledger_rule(const Ledger *ledger, const Case *c)
 {
     bool biased = ledger->bias_s > 0 && g_str_equal(c->unit, "s") && c->observations->len > 0;
+    double threshold = case_threshold(c, ledger->job);
+    Stage stage = ledger->comparison->stage;
+    bool gates = stage != STAGE_SWEEP && stage != STAGE_CALIBRATE &&
+                 ledger_counts(ledger->job, ledger->comparison, c, VERDICT_REGRESSION);
 
-    return (Rule){.threshold = case_threshold(c, ledger->job),
+    return (Rule){.threshold = threshold,
+                  .bound = gates ? fmax(ledger->job->pass_bound, threshold) : 0,
+                  .pass_suffices = c->secondary,
+                  .others_unresolved = ledger->unresolved,
+                  .last_round = gates ? ledger->job->last_round : 0,
                   .tick = c->tick,
                   .bias = biased ? fmin(ledger->bias_s / case_median(c, LEGACY), RULE_MAX_BIAS) : 0,
                   .layout = c->layout_bias > 0 ? c->layout_bias / case_median(c, LEGACY) : 0,
@@ -382,6 +391,11 @@ void ledger_add_round(Ledger *ledger, const json_t *round)
             case_start_confirming(c);
         c->decision.settled |= ledger->ran_out;
     }
+    for (guint i = 0; i < ledger->cases->len; i++) {
+        const Case *c = ledger->cases->pdata[i];
+        ledger->unresolved |=
+            c->decision.settled && !c->secondary && c->decision.verdict == VERDICT_INCONCLUSIVE;
+    }
     if (ledger->comparison->stage == STAGE_SWEEP)
         tuning_eliminate(ledger->cases, ledger->job->tune.axis);
 }
@@ -389,14 +403,15 @@ void ledger_add_round(Ledger *ledger, const json_t *round)
 /* Its `rounds_to_look` is 0 if the point is not open. */
 static OpenPoint survey(const Ledger *ledger, const Point *point)
 {
-    OpenPoint open = {point->axes, 0, 0};
+    OpenPoint open = {.axes = point->axes};
     GHashTableIter iter;
     void *value;
 
     if (ledger->ran_out)
         return open;
     if (!point->listed)
-        return (OpenPoint){point->axes, INFINITY, MIN(RULE_FIRST_LOOK, ledger->job->max_rounds)};
+        return (OpenPoint){point->axes, true, INFINITY,
+                           MIN(RULE_FIRST_LOOK, ledger->job->max_rounds)};
     g_hash_table_iter_init(&iter, point->cases);
     while (g_hash_table_iter_next(&iter, NULL, &value)) {
         const Case *c = value;
@@ -407,8 +422,9 @@ static OpenPoint survey(const Ledger *ledger, const Point *point)
         double doubt = fmax(c->decision.high, 1 / c->decision.low) - 1;
         if (ledger->comparison->stage == STAGE_SWEEP)
             doubt = 1 / c->decision.low; /* only a value that may be the best matters */
-        else if (rule_lead(&rule, c->decision) != VERDICT_INCONCLUSIVE)
+        else if (count >= RULE_FIRST_LOOK)
             rounds = MAX(rounds, rule.min_rounds - count); /* no earlier look can settle it */
+        open.blocks |= rule_obstacle(&rule, c->decision, count) != OBSTACLE_NONE;
         open.doubt = fmax(open.doubt, isnan(doubt) ? INFINITY : doubt / rule.threshold);
         open.rounds_to_look = open.rounds_to_look ? MIN(open.rounds_to_look, rounds) : rounds;
     }
@@ -554,13 +570,17 @@ bool ledger_counts(const Job *job, const Comparison *comparison, const Case *c, 
 {
     const Crossover *crossover = &job->crossover;
 
+    /* Whatever a search finds, the candidate commit replaces the legacy one at every point. */
+    if (comparison_is_of_commits(comparison))
+        return true;
     /* A variant may trade memory or launches for time on purpose. */
-    if (c->secondary && !comparison_is_of_commits(comparison) && !verdict_is_failure(verdict) &&
-        !job_names_metric(job, c->name, c->metric))
+    if (c->secondary && !verdict_is_failure(verdict) && !job_names_metric(job, c->name, c->metric))
         return false;
-    if (verdict == VERDICT_REGRESSION && comparison->stage == STAGE_CONFIRM)
+    bool lost =
+        verdict == VERDICT_REGRESSION || (verdict == VERDICT_REMOVED && !comparison->context);
+    if (lost && comparison->stage == STAGE_CONFIRM)
         return job->has_variants;
-    if (verdict == VERDICT_REGRESSION && c->exploratory)
+    if (lost && c->exploratory)
         return crossover->has_shipped &&
                json_number_or(c->axes, crossover->axis, 0) <= (double)crossover->shipped;
     /* That one variant beats the other is no news about the commit; that it loses is. */

@@ -12,6 +12,7 @@ typedef struct Ledger Ledger;
 /* A point that needs more rounds. */
 typedef struct {
     json_t *axes;       /* borrowed */
+    bool blocks;        /* one of its cases would keep the run from passing */
     double doubt;       /* the largest change not yet ruled out, in thresholds; can be INFINITY */
     int rounds_to_look; /* before one of them can be decided */
 } OpenPoint;

@@ -8,6 +8,7 @@
 #include "core/headline.h"
 #include "core/ledger.h"
 #include "core/mean.h"
+#include "core/pass.h"
 #include "core/roofline.h"
 #include "core/shard.h"
 #include "core/sweeps.h"
@@ -84,6 +85,7 @@ static json_t *report_new(const char *id, const Run *run, const char *state)
                           "tunings", "warnings", "tasks", "reproduce", reproduce));
     if (json_flag(run->doc, "calibrate"))
         json_object_set_new(report, "calibration", json_true());
+    json_object_set(report, "fail_on", json_object_get(run->job->doc, "fail_on"));
     json_object_set(report, "origin", json_object_get(run->doc, "origin"));
     json_each (warning, json_object_get(run->doc, "warnings")) {
         if (json_is_string(warning))
@@ -103,18 +105,23 @@ static void warn(json_t *report, const char *text)
     json_array_append_new(warnings, json_string(text));
 }
 
-/* Cases end `unchanged` rounds before any can be flagged, so a short budget could only pass. */
-static bool is_suspected(const Scope *scope, const Case *c)
+static void add_bound(json_t *row, const Scope *scope, const Case *c, bool frozen)
 {
-    if (c->decision.verdict != VERDICT_INCONCLUSIVE || !ledger_ran_out(scope->ledger) ||
-        (int)c->observations->len >= scope->job->max_rounds)
-        return false;
     Rule rule = ledger_rule(scope->ledger, c);
-    Verdict lead = rule_lead(&rule, c->decision);
-    if (!c->secondary && frozen_applies(scope->job, scope->comparison, scope->hardware))
-        return lead != VERDICT_INCONCLUSIVE;
-    return lead == VERDICT_REGRESSION &&
-           ledger_counts(scope->job, scope->comparison, c, VERDICT_REGRESSION);
+    int count = (int)c->observations->len;
+    Obstacle obstacle = rule_obstacle(&rule, c->decision, count);
+
+    if (frozen && c->decision.verdict == VERDICT_INCONCLUSIVE &&
+        rule_lead_past_bias(&rule, c->decision) != VERDICT_INCONCLUSIVE)
+        obstacle = OBSTACLE_LOOKS_WORSE;
+    if (rule.bound == 0 && obstacle == OBSTACLE_NONE)
+        return;
+    pass_mark_row(row, rule_bound_shown(&rule, c->decision, count), obstacle);
+    if (obstacle == OBSTACLE_NONE)
+        return;
+    json_put_number(row, "pass_bound", rule.bound);
+    if (ledger_ran_out(scope->ledger) && count < scope->job->last_round)
+        json_object_set_new(row, "out_of_time", json_true());
 }
 
 static void add_roofline(json_t *row, const Scope *scope, const Case *c)
@@ -160,19 +167,21 @@ static void add_case(json_t *report, const Scope *scope, const Case *c)
         json_object_set_new(row, "whole_command", json_true());
     if (!isnan(c->tolerance_used))
         json_put_number(row, "tolerance_used", c->tolerance_used);
-    bool suspected = is_suspected(scope, c);
-    json_object_set_new(row, "counts",
-                        json_boolean(suspected || ledger_counts(scope->job, scope->comparison, c,
-                                                                c->decision.verdict)));
-    if (suspected)
-        json_object_set_new(row, "suspected", json_true());
+    json_object_set_new(
+        row, "counts",
+        json_boolean(ledger_counts(scope->job, scope->comparison, c, c->decision.verdict)));
     if (c->details[LEGACY] || c->details[CANDIDATE])
         json_object_set_new(row, "details",
                             json_pack("{sO? sO?}", "legacy", c->details[LEGACY], "candidate",
                                       c->details[CANDIDATE]));
     if (!c->secondary)
         add_roofline(row, scope, c);
-    if (!c->secondary && frozen_applies(scope->job, scope->comparison, scope->hardware))
+    bool frozen = !c->secondary && frozen_applies(scope->job, scope->comparison, scope->hardware);
+    if (scope->ledger)
+        add_bound(row, scope, c, frozen);
+    else
+        json_put_number(row, "bound", NAN);
+    if (frozen)
         frozen_judge(row, c, scope->hardware);
     json_object_update_missing(row, c->failure);
     json_array_append_new(json_object_get(report, "cases"), row);
@@ -328,17 +337,11 @@ static void warn_of_legacy_variant(json_t *report)
     }
 }
 
-static VerdictSet verdicts_that_count(const json_t *report)
+void report_conclude(json_t *report)
 {
-    VerdictSet present = 0;
-
-    json_each (row, json_object_get(report, "cases")) {
-        bool quiet = json_flag(row, "secondary") && (verdict_of(row) == VERDICT_INCONCLUSIVE ||
-                                                     verdict_of(row) == VERDICT_UNCHANGED);
-        if (json_flag(row, "counts") && !quiet)
-            present |= VERDICT_BIT(verdict_of(row));
-    }
-    return present;
+    pass_conclude(report);
+    g_autofree char *headline = headline_write(report);
+    json_put_text(report, "headline", headline);
 }
 
 json_t *report_build(const char *id, const Run *run, const json_t *tasks)
@@ -359,23 +362,10 @@ json_t *report_build(const char *id, const Run *run, const json_t *tasks)
     if (!job_varied_axis(run->job))
         sweeps_add_crossovers(report);
     sweeps_warn_of_unmatched(report, "\"results.axis_columns\"");
-
-    VerdictSet present = verdicts_that_count(report);
-    bool suspected = false;
-    json_each (row, json_object_get(report, "cases")) {
-        suspected |= json_flag(row, "suspected");
-        /* A search's expected losses fail nothing, but the run is not "unchanged" either. */
-        bool expected_loss = verdict_of(row) == VERDICT_REGRESSION && !json_flag(row, "counts") &&
-                             !json_flag(row, "secondary");
-        if (expected_loss && !run_comparison(run, json_text(row, "comparison"))->context)
-            present |= VERDICT_BIT(VERDICT_NO_REGRESSION);
-    }
-    Verdict verdict = verdict_of_run(present);
-    if ((suspected || json_flag(report, "interrupted")) && verdict >= VERDICT_IMPROVEMENT)
-        verdict = VERDICT_INCONCLUSIVE;
-    json_put_text(report, "verdict", verdict_name(verdict));
-    g_autofree char *headline = headline_write(report);
-    json_put_text(report, "headline", headline);
+    if (!json_flag(report, "interrupted"))
+        advice_on_cases(run->job, json_object_get(report, "cases"),
+                        json_object_get(report, "warnings"));
+    report_conclude(report);
     return report;
 }
 
@@ -398,13 +388,5 @@ bool report_is_done(const json_t *report)
 
 ExitStatus report_exit_status(const json_t *report, VerdictSet fail_on)
 {
-    if (!report_is_done(report))
-        return EXIT_UNMEASURED;
-    /* A calibration is asked how noisy the cases are, and "very" is an answer. */
-    json_each (row, json_object_get(report, "cases")) {
-        if (verdict_of(report) == VERDICT_INCONCLUSIVE && !json_flag(report, "interrupted") &&
-            json_number_or(row, "resolves", -1) >= 0)
-            return EXIT_PASS;
-    }
-    return verdict_exit_status(verdict_of(report), verdicts_that_count(report), fail_on);
+    return report_is_done(report) ? pass_exit_status(report, fail_on) : EXIT_UNMEASURED;
 }

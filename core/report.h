@@ -13,8 +13,14 @@ enum { REPORT_VERSION = 1 };
  * with "interrupted": true keep their intervals, where they would otherwise fail. */
 json_t *report_build(const char *id, const Run *run, const json_t *tasks);
 
+/* Writes a report's "verdict", "bound" and "headline" from its cases, and marks those that block a
+ * pass. It may be called again after the cases are edited. */
+void report_conclude(json_t *report);
+
 /* What can be said of a run that is not over. `tasks` has {"target", "state", "progress"}. */
 json_t *report_pending(const char *id, const Run *run, json_t *tasks);
 
 bool report_is_done(const json_t *report);
+
+/* `fail_on` is from --fail-on, or VERDICT_DEFAULT_FAIL_ON. */
 ExitStatus report_exit_status(const json_t *report, VerdictSet fail_on);

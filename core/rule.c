@@ -10,12 +10,18 @@
 #define FALSE_ALARM_LEVEL 0.005
 /* And the further chance, if the job allows flags before RULE_SAFE_ROUNDS. */
 #define EARLY_ALARM_LEVEL 0.025
+/* And the further chance in the rounds after `max_rounds`. */
+#define LATE_ALARM_LEVEL 0.001
 #define UNCHANGED_TAIL 0.01
 /* Stopping early costs coverage, so the nominal 99% interval is what we call 95%. */
 #define INTERVAL_TAIL 0.005
 /* Few cases have anything like the largest bias, so this level is not divided among them all. */
 #define BIAS_TAIL 0.002
 #define RESOLUTION_MISSES 0.1
+/* A case that passes is stopped when further rounds have less than these chances of a verdict. */
+#define LEAST_CHANCE_OF_FLAG 0.01
+#define LEAST_CHANCE_OF_UNCHANGED 0.05
+#define LEAST_CHANCE_OF_UNCHANGED_AMONG_UNRESOLVED 0.5
 
 typedef struct {
     double mean, deviation, error;
@@ -30,7 +36,7 @@ static bool is_look(const Rule *rule, int rounds)
     while (odd % 2 == 0)
         odd /= 2;
     return (rounds >= RULE_FIRST_LOOK && odd <= 3) || rounds == rule->min_rounds ||
-           rounds == rule->max_rounds;
+           rounds == rule->max_rounds || rounds == rule->last_round;
 }
 
 int rule_next_look(const Rule *rule, int count)
@@ -42,16 +48,27 @@ int rule_next_look(const Rule *rule, int count)
     return rounds;
 }
 
-/* The two-sided level for a flag after `count` rounds. Early looks and safe ones each share their
+static int last_round(const Rule *rule)
+{
+    return MAX(rule->max_rounds, rule->last_round);
+}
+
+static double allowance(const Rule *rule, int rounds)
+{
+    return rounds < RULE_SAFE_ROUNDS    ? EARLY_ALARM_LEVEL
+           : rounds <= rule->max_rounds ? FALSE_ALARM_LEVEL
+                                        : LATE_ALARM_LEVEL;
+}
+
+/* The two-sided level for a flag after `count` rounds. Early, safe and late looks each share their
  * own allowance equally. */
 static double flag_level(const Rule *rule, int count)
 {
-    bool early = count < RULE_SAFE_ROUNDS;
     int looks = 0;
 
-    for (int rounds = rule->min_rounds; rounds <= rule->max_rounds; rounds++)
-        looks += is_look(rule, rounds) && early == (rounds < RULE_SAFE_ROUNDS);
-    return (early ? EARLY_ALARM_LEVEL : FALSE_ALARM_LEVEL) / (rule->family * MAX(looks, 1));
+    for (int rounds = rule->min_rounds; rounds <= last_round(rule); rounds++)
+        looks += is_look(rule, rounds) && allowance(rule, rounds) == allowance(rule, count);
+    return allowance(rule, count) / (rule->family * MAX(looks, 1));
 }
 
 /* Start order shifts a ratio by a constant. Weighting both orders equally cancels it, and pooling
@@ -102,13 +119,62 @@ static Verdict look(const Rule *rule, Estimate change, int rounds)
 {
     double size = fabs(change.mean), threshold = log1p(rule->threshold);
 
-    if (rounds >= rule->min_rounds && size > threshold && size > log1p(rule->tick) &&
+    /* Fewer rounds may all have missed a slowdown that strikes only some starts. */
+    if (rounds < rule->min_rounds)
+        return VERDICT_INCONCLUSIVE;
+    if (size > threshold && size > log1p(rule->tick) &&
         2 * tail(change, size) < flag_level(rule, rounds) && exceeds_bias(rule, change))
         return change.mean > 0 ? VERDICT_REGRESSION : VERDICT_IMPROVEMENT;
     /* A timer that is coarser than the threshold can hide a change that matters. */
     if (rule->tick <= rule->threshold && tail(change, threshold - size) < UNCHANGED_TAIL)
         return VERDICT_UNCHANGED;
     return VERDICT_INCONCLUSIVE;
+}
+
+/* The chance that the estimate, which can still move by `spread`, ends further than `size` from
+ * zero. */
+static double chance_beyond(Estimate change, double spread, double size)
+{
+    if (size <= 0)
+        return 1;
+    double chance = 0;
+    for (int sign = -1; sign <= 1; sign += 2) {
+        double distance = size - sign * change.mean;
+        double beyond = spread > 0 ? student_tail(fabs(distance) / spread, change.freedom) : 0;
+        chance += distance >= 0 ? beyond : 1 - beyond;
+    }
+    return chance;
+}
+
+/* Whether look() has a real chance of a verdict at `max_rounds`, if the noise stays as it is. */
+static bool may_yet_be_decided(const Rule *rule, Estimate change, int count)
+{
+    int freedom = change.freedom + rule->max_rounds - count;
+    double done = (double)count / rule->max_rounds, threshold = log1p(rule->threshold);
+    double error = change.error * sqrt(done), spread = change.error * sqrt(1 - done);
+    double unchanged = threshold - error * student_quantile(UNCHANGED_TAIL, freedom);
+    double least = rule->others_unresolved ? LEAST_CHANCE_OF_UNCHANGED_AMONG_UNRESOLVED
+                                           : LEAST_CHANCE_OF_UNCHANGED;
+
+    if (rule->tick <= rule->threshold && 1 - chance_beyond(change, spread, unchanged) >= least)
+        return true;
+    double flagged =
+        fmax(fmax(threshold, log1p(rule->tick)),
+             error * student_quantile(flag_level(rule, rule->max_rounds) / 2, freedom));
+    if (rule->bias > 0)
+        flagged = fmax(flagged, log1p(rule->bias) + error * student_quantile(BIAS_TAIL, freedom));
+    return chance_beyond(change, spread, flagged) >= LEAST_CHANCE_OF_FLAG;
+}
+
+/* Of a case that is inconclusive at a look. */
+static bool wants_rounds(const Rule *rule, Estimate change, Decision decision, int count)
+{
+    Obstacle obstacle = rule_obstacle(rule, decision, count);
+
+    if (count < rule->min_rounds || obstacle == OBSTACLE_LOOKS_WORSE || obstacle == OBSTACLE_NOISE)
+        return true;
+    return count < rule->max_rounds && !rule->pass_suffices &&
+           may_yet_be_decided(rule, change, count);
 }
 
 /* Every case asks for this after every round, and a quantile is dear. */
@@ -130,7 +196,7 @@ Decision rule_decision(Verdict verdict, bool settled)
 
 Decision rule_judge(const Rule *rule, const Observation *rounds, int count)
 {
-    Decision decision = rule_decision(VERDICT_INCONCLUSIVE, count >= rule->max_rounds);
+    Decision decision = rule_decision(VERDICT_INCONCLUSIVE, count >= last_round(rule));
 
     if (count == 0)
         return decision;
@@ -145,7 +211,8 @@ Decision rule_judge(const Rule *rule, const Observation *rounds, int count)
     decision.noise = change.deviation;
     if (count > rule->blind_rounds && is_look(rule, count)) {
         decision.verdict = look(rule, change, count);
-        decision.settled |= decision.verdict != VERDICT_INCONCLUSIVE;
+        decision.settled |= decision.verdict != VERDICT_INCONCLUSIVE ||
+                            !wants_rounds(rule, change, decision, count);
     }
     return decision;
 }
@@ -155,6 +222,36 @@ Verdict rule_lead(const Rule *rule, Decision decision)
     if (decision.low > 1 + rule->threshold)
         return VERDICT_REGRESSION;
     return decision.high * (1 + rule->threshold) < 1 ? VERDICT_IMPROVEMENT : VERDICT_INCONCLUSIVE;
+}
+
+Verdict rule_lead_past_bias(const Rule *rule, Decision decision)
+{
+    return rule_lead(&(Rule){.threshold = rule->threshold + rule->bias}, decision);
+}
+
+Obstacle rule_obstacle(const Rule *rule, Decision decision, int count)
+{
+    if (decision.verdict != VERDICT_INCONCLUSIVE || rule->bound == 0)
+        return OBSTACLE_NONE;
+    if (rule_lead_past_bias(rule, decision) == VERDICT_REGRESSION)
+        return decision.ratio - 1 > rule->tick ? OBSTACLE_LOOKS_WORSE : OBSTACLE_COARSE_TIMER;
+    if (count < rule->min_rounds)
+        return OBSTACLE_FEW_ROUNDS;
+    if (rule->tick >= rule->bound)
+        return OBSTACLE_COARSE_TIMER;
+    return decision.high < 1 + rule->bound ? OBSTACLE_NONE : OBSTACLE_NOISE;
+}
+
+double rule_bound_shown(const Rule *rule, Decision decision, int count)
+{
+    double bound = fmax(decision.high - 1, rule->tick);
+
+    /* The test for `unchanged` is at another level than the interval. */
+    if (decision.verdict == VERDICT_UNCHANGED)
+        return fmin(bound, rule->threshold);
+    if (decision.verdict == VERDICT_IMPROVEMENT)
+        return 0;
+    return count >= rule->min_rounds && isfinite(decision.high) ? bound : NAN;
 }
 
 bool rule_needs_confirming(const Rule *rule, Decision decision, int count)

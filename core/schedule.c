@@ -50,10 +50,13 @@ void schedule_shuffle(GRand *random, json_t *array)
     }
 }
 
-static int most_doubt_first(const void *a, const void *b)
+static int most_urgent_first(const void *a, const void *b)
 {
-    double x = ((const OpenPoint *)a)->doubt, y = ((const OpenPoint *)b)->doubt;
-    return (x < y) - (x > y);
+    const OpenPoint *x = a, *y = b;
+
+    if (x->blocks != y->blocks)
+        return x->blocks ? -1 : 1;
+    return (x->doubt < y->doubt) - (x->doubt > y->doubt);
 }
 
 /* Rounds that stop short of a look decide nothing, so a point is kept only if it can get to one. */
@@ -63,7 +66,7 @@ static json_t *affordable_points(const Schedule *schedule, GArray *open)
     double visits_s = 0;
     int rounds = 0;
 
-    g_array_sort(open, most_doubt_first);
+    g_array_sort(open, most_urgent_first);
     for (guint i = 0; i < open->len; i++) {
         OpenPoint point = g_array_index(open, OpenPoint, i);
         g_autofree char *key = axes_key(point.axes);

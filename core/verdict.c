@@ -2,7 +2,7 @@
 
 #include "core/shape.h"
 
-static const char *const names[VERDICTS + 1] = {
+static const char *const names[VERDICTS + 2] = {
     [VERDICT_WRONG_OUTPUT] = "wrong_output",
     [VERDICT_REGRESSION] = "regression",
     [VERDICT_FAILED] = "failed",
@@ -13,6 +13,7 @@ static const char *const names[VERDICTS + 1] = {
     [VERDICT_ADDED] = "added",
     [VERDICT_UNCHANGED] = "unchanged",
     [VERDICT_NO_REGRESSION] = "no_regression",
+    [VERDICTS] = "unproven", /* only in sets */
 };
 
 const char *verdict_name(Verdict verdict)
@@ -66,15 +67,28 @@ bool verdict_parse_set(const char *list, VerdictSet *set, GError **error)
     for (char **word = words; *word; word++) {
         if (!shape_check_word(g_strstrip(*word), names, "verdict", error))
             return false;
-        *set |= VERDICT_BIT(from_name(*word));
+        *set |=
+            g_str_equal(*word, names[VERDICTS]) ? VERDICT_UNPROVEN : VERDICT_BIT(from_name(*word));
     }
+    /* Whoever asks to fail on something else does not mean to let a regression through. */
+    *set |= VERDICT_BIT(VERDICT_REGRESSION);
     return true;
+}
+
+bool verdict_read_set(const json_t *words, VerdictSet *set, GError **error)
+{
+    g_autofree char *list = json_join(words, ",");
+
+    *set = VERDICT_DEFAULT_FAIL_ON;
+    return !words || verdict_parse_set(list, set, error);
 }
 
 ExitStatus verdict_exit_status(Verdict run, VerdictSet present, VerdictSet fail_on)
 {
     VerdictSet unmeasured = VERDICT_BIT(VERDICT_FAILED) | VERDICT_BIT(VERDICT_NOT_RUN);
-    VerdictSet worse = (fail_on | VERDICT_BIT(VERDICT_WRONG_OUTPUT)) & ~unmeasured;
+    VerdictSet listed =
+        fail_on == VERDICT_DEFAULT_FAIL_ON ? VERDICT_BIT(VERDICT_REGRESSION) : fail_on;
+    VerdictSet worse = (listed | VERDICT_BIT(VERDICT_WRONG_OUTPUT)) & ~unmeasured;
 
     present |= VERDICT_BIT(run);
     if (present & worse)

@@ -23,7 +23,13 @@ typedef enum { EXIT_PASS, EXIT_WORSE, EXIT_USAGE, EXIT_UNMEASURED } ExitStatus;
 /* A set of verdicts, one bit each. */
 typedef unsigned VerdictSet;
 #define VERDICT_BIT(verdict) (1u << (verdict))
-#define VERDICT_DEFAULT_FAIL_ON VERDICT_BIT(VERDICT_REGRESSION)
+
+/* In a set of what fails a run: an inconclusive case that is not shown to be within its bound. */
+#define VERDICT_UNPROVEN VERDICT_BIT(VERDICTS)
+
+/* Stands for no list: the job's "fail_on" holds, or else regressions, removed and unproven cases
+ * fail a run. */
+#define VERDICT_DEFAULT_FAIL_ON VERDICT_BIT(VERDICTS + 1)
 
 const char *verdict_name(Verdict verdict);
 
@@ -36,8 +42,11 @@ bool verdict_is_failure(Verdict verdict);
 /* The run's verdict, from the verdicts of the cases that count towards it. */
 Verdict verdict_of_run(VerdictSet present);
 
-/* Reads names separated by commas, or "none". */
+/* Reads what is to fail a run: names separated by commas, or "none". Any list has regressions. */
 bool verdict_parse_set(const char *list, VerdictSet *set, GError **error);
+
+/* The same from an array of names. NULL gives VERDICT_DEFAULT_FAIL_ON. */
+bool verdict_read_set(const json_t *words, VerdictSet *set, GError **error);
 
 /* A wrong output, a failure and a run that decided nothing never pass, whatever `fail_on` is. */
 ExitStatus verdict_exit_status(Verdict run, VerdictSet present, VerdictSet fail_on);

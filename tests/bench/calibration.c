@@ -5,7 +5,7 @@
 #include "tests/bench/replay.h"
 #include "tests/bench/usual_rules.h"
 
-enum { RUNS = 5000, LARGE_RUNS = 500, LARGE = 1000, SEARCHES = 2000 };
+enum { RUNS = 5000, LARGE_RUNS = 500, LARGE = 1000, SUITE = 108, SEARCHES = 2000 };
 
 static int broken;
 
@@ -21,10 +21,11 @@ static Score show(const char *name, Scenario scenario)
 {
     Score score = replay_verdicts(scenario);
 
-    printf("%-38s %5d %5d %7.2f%% %7.2f%% %7.2f%% %8.2f%% %7.2f%% %6.1f\n", name, scenario.cases,
-           scenario.runs, 100 * score.runs_flagged, 100 * score.verdicts[VERDICT_REGRESSION],
+    printf("%-38s %5d %5d %7.2f%% %7.2f%% %7.2f%% %7.2f%% %7.2f%% %8.2f%% %7.2f%% %6.1f %7.1f\n",
+           name, scenario.cases, scenario.runs, 100 * score.runs_flagged, 100 * score.runs_passed,
+           100 * score.cases_passed, 100 * score.verdicts[VERDICT_REGRESSION],
            100 * score.worst_kernel_found, 100 * score.verdicts[VERDICT_UNCHANGED],
-           100 * score.covered, score.rounds);
+           100 * score.covered, score.rounds, score.run_rounds);
     fflush(stdout);
     return score;
 }
@@ -50,11 +51,15 @@ static void show_identical_code(void)
          {KERNELS, RUNS, .min_rounds = 3, .slow_processes = 0.5},
          1},
     };
-    Score plain = show("identical", (Scenario){KERNELS, .runs = RUNS});
+    Score plain = show("identical", (Scenario){KERNELS, .runs = 4 * RUNS});
+    Score worker =
+        show("identical, with secondary metrics", (Scenario){KERNELS, 4 * RUNS, .secondary = true});
 
-    promise("the share of runs flagged", plain.runs_flagged, 0, 0.01);
+    promise("the share of runs flagged", plain.runs_flagged, 0, 0.001);
+    promise("the share of runs flagged", worker.runs_flagged, 0, 0.001);
+    promise("the share of runs passed", worker.runs_passed, 0.999, 1.001);
     promise("the share unchanged", plain.verdicts[VERDICT_UNCHANGED], 0.92, 1);
-    promise("the mean of rounds", plain.rounds, 0, 12);
+    promise("the mean of rounds", plain.rounds, 0, 17);
     promise("coverage", plain.covered, 0.95, 1);
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++)
         promise("the share of runs flagged", show(rows[i].name, rows[i].scenario).runs_flagged, 0,
@@ -80,6 +85,36 @@ static void show_slowdowns(void)
          (Scenario){KERNELS, RUNS, .slowdown = 0.03, .allow_bias = true});
     show("2% slower, spikes", (Scenario){KERNELS, RUNS, .slowdown = 0.02, .spikes = 0.02});
     show("5% slower, min_rounds 3", (Scenario){KERNELS, RUNS, .slowdown = 0.05, .min_rounds = 3});
+}
+
+static void show_passes(void)
+{
+    static const struct {
+        const char *name;
+        Scenario scenario;
+    } harmless[] =
+        {
+            {"46 ns apart, secondary metrics",
+             {SUITE, LARGE_RUNS, .secondary = true, .bias_us = 0.046, .allow_bias = true}},
+            {"the same, 3% more noise",
+             {SUITE, LARGE_RUNS, .secondary = true, .noise = 0.03, .bias_us = 0.046,
+              .allow_bias = true}},
+            {"identical, 20% more noise", {KERNELS, RUNS / 5, .noise = 0.2}},
+        },
+      harmful[] = {
+          {"12% slower", {KERNELS, RUNS / 5, .slowdown = 0.12}},
+          {"12% slower, 20% more noise", {KERNELS, RUNS / 5, .slowdown = 0.12, .noise = 0.2}},
+          {"twice as slow in one start of four",
+           {KERNELS, RUNS / 5, .slowdown = 1, .strikes = 0.25}},
+      };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(harmless); i++)
+        promise("the share of runs passed",
+                show(harmless[i].name, harmless[i].scenario).runs_passed, 0.98, 1.001);
+    for (size_t i = 0; i < G_N_ELEMENTS(harmful); i++)
+        promise("the share of cases passed",
+                show(harmful[i].name, harmful[i].scenario).cases_passed, 0,
+                harmful[i].scenario.strikes > 0 ? 0.05 : 0.01);
 }
 
 static void show_usual_rule(const UsualRule *rule)
@@ -116,12 +151,13 @@ static void show_search(double slope, double most_steps)
 
 int main(void)
 {
-    puts(
-        "Replayed from recorded H100 timings            runs     runs   called    worst    called  "
-        "covered rounds\n"
-        "                                       cases        flagged   slower   kernel unchanged");
+    printf("%-38s %11s %8s %8s %8s %8s %8s %9s %8s %14s\n", "Replayed from recorded H100 timings",
+           "", "runs", "runs", "cases", "called", "worst", "called", "", "rounds of a");
+    printf("%-38s %5s %5s %8s %8s %8s %8s %8s %9s %8s %6s %7s\n", "", "cases", "runs", "flagged",
+           "passed", "passed", "slower", "kernel", "unchanged", "covered", "case", "run");
     show_identical_code();
     show_slowdowns();
+    show_passes();
 
     puts("\nThe usual rules, on nine cases                     runs flagged on    2% found\n"
          "                                                    identical code");

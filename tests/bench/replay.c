@@ -42,6 +42,24 @@ static double chance(GRand *random, double probability, double factor)
     return probability > 0 && g_rand_double(random) < probability ? factor : 1;
 }
 
+static double normal(GRand *random)
+{
+    double radius = sqrt(-2 * log(1 - g_rand_double(random)));
+    return radius * cos(2 * G_PI * g_rand_double(random));
+}
+
+static void add_secondary(const Ledger *ledger, json_t *visit, const char *name, const char *metric,
+                          const char *unit, double ratio)
+{
+    if (!ledger_wants_metric(ledger, json_object_get(visit, "point"), name, metric))
+        return;
+    for (Side side = LEGACY; side <= CANDIDATE; side++)
+        json_array_append_new(round_readings(visit, side),
+                              json_pack("{ss ss ss sb s[f]}", "name", name, "metric", metric,
+                                        "unit", unit, "secondary", true, "slices",
+                                        side == LEGACY ? 1 : ratio));
+}
+
 /* A point is one recorded round, so its kernels share their processes as they did. The side that
  * starts first gets the slices of the process that did: the true ratio is then exactly 1. */
 static void fill_recorded(const void *context, GRand *random, json_t *visit, Side first,
@@ -64,7 +82,15 @@ static void fill_recorded(const void *context, GRand *random, json_t *visit, Sid
             factors[side] = chance(random, scenario->slow_processes, 1.05);
             factors[side] *= chance(random, scenario->spikes, 1.3);
         }
-        factors[CANDIDATE] *= 1 + scenario->slowdown;
+        factors[CANDIDATE] *= scenario->strikes > 0
+                                  ? chance(random, scenario->strikes, 1 + scenario->slowdown)
+                                  : 1 + scenario->slowdown;
+        factors[CANDIDATE] *= scenario->noise > 0 ? exp(scenario->noise * normal(random)) : 1;
+        if (scenario->secondary) {
+            add_secondary(ledger, visit, data->names[kernel], "call_time", "s",
+                          exp(0.1 * normal(random)));
+            add_secondary(ledger, visit, data->names[kernel], "memory", "bytes", 1);
+        }
 
         for (int i = 0; i < SLICES; i++) {
             Side side = data->rounds[round][kernel][i].started_second ? side_other(first) : first;
@@ -96,19 +122,31 @@ Score replay_verdicts(Scenario scenario)
     g_autoptr(Job) job = job_for(&scenario);
     g_autoptr(GRand) random = g_rand_new_with_seed(SEED);
     double found[KERNELS] = {0}, tried[KERNELS] = {0};
-    double share = 1.0 / scenario.runs / scenario.cases, truth = 1 + scenario.slowdown;
+    double share = 1.0 / scenario.runs / scenario.cases,
+           truth = pow(1 + scenario.slowdown, scenario.strikes > 0 ? scenario.strikes : 1);
     Score score = {.worst_kernel_found = 1};
 
     for (int run = 0; run < scenario.runs; run++) {
         g_autoptr(Ledger) ledger = play(job, &plain, random, fill_recorded, &scenario,
                                         scenario.allow_bias ? RULE_GPU_BUILD_BIAS_S : 0);
-        bool flagged = false;
+        const GPtrArray *cases = ledger_cases(ledger);
+        bool flagged = false, passed = true;
+        guint longest = 0;
 
-        g_assert((int)ledger_cases(ledger)->len == scenario.cases);
-        for (int i = 0; i < scenario.cases; i++) {
-            const Case *c = ledger_cases(ledger)->pdata[i];
+        g_assert((int)cases->len == scenario.cases * (scenario.secondary ? 3 : 1));
+        for (guint i = 0; i < cases->len; i++) {
+            const Case *c = cases->pdata[i];
             Verdict verdict = c->decision.verdict;
+            Rule rule = ledger_rule(ledger, c);
+            bool passes =
+                verdict != VERDICT_REGRESSION &&
+                rule_obstacle(&rule, c->decision, (int)c->observations->len) == OBSTACLE_NONE;
             flagged |= verdict == VERDICT_REGRESSION || verdict == VERDICT_IMPROVEMENT;
+            passed &= passes;
+            longest = MAX(longest, c->observations->len);
+            if (c->secondary)
+                continue;
+            score.cases_passed += passes ? share : 0;
             score.verdicts[verdict] += share;
             score.covered += c->decision.low <= truth && truth <= c->decision.high ? share : 0;
             score.rounds += c->observations->len * share;
@@ -118,6 +156,8 @@ Score replay_verdicts(Scenario scenario)
                 found[kernel] += same && verdict == VERDICT_REGRESSION;
             }
         }
+        score.runs_passed += passed ? 1.0 / scenario.runs : 0;
+        score.run_rounds += (double)longest / scenario.runs;
         score.runs_flagged += flagged ? 1.0 / scenario.runs : 0;
     }
     for (int kernel = 0; kernel < KERNELS; kernel++)
@@ -134,8 +174,7 @@ static void fill_line(const void *context, GRand *random, json_t *visit, G_GNUC_
 {
     const Line *line = context;
     double at = json_number_or(json_object_get(visit, "point"), "n", 0);
-    double radius = sqrt(-2 * log(1 - g_rand_double(random)));
-    double noise = 0.005 * radius * cos(2 * G_PI * g_rand_double(random));
+    double noise = 0.005 * normal(random);
 
     json_array_append_new(add_reading(visit, LEGACY, "kernel"), json_real(1));
     json_array_append_new(add_reading(visit, CANDIDATE, "kernel"),

@@ -7,9 +7,12 @@
 typedef struct {
     int cases, runs;
     double slowdown; /* of the candidate, in every case */
+    double strikes;  /* the share of its starts that have that slowdown; 0 for all */
     int min_rounds;  /* 0 for the default */
+    bool secondary;  /* cases also have a call time, with 10% of noise, and a constant memory */
 
     /* Added to the recorded noise. */
+    double noise;          /* the deviation of a round's log ratio */
     double slow_processes; /* the chance that a process is 5% slower in a case */
     double tick_us;        /* a timer's resolution, of which the rule is not told */
     double spikes;   /* the chance that a side is 30% slower in a round, unseen by telemetry */
@@ -18,13 +21,14 @@ typedef struct {
     bool drift;      /* each case's slices follow the recorded warming of a card */
 } Scenario;
 
-/* All are shares of 1 but `rounds`, which is the mean for a case. */
+/* All are shares of 1 but the rounds. Secondary metrics are only in the figures for whole runs. */
 typedef struct {
-    double runs_flagged;
+    double runs_flagged, runs_passed;
+    double cases_passed;
     double verdicts[VERDICTS];
     double worst_kernel_found; /* regressions, for the kernel that has the fewest */
     double covered;            /* intervals that hold the true ratio */
-    double rounds;
+    double rounds, run_rounds; /* the means for a case, and for a run's longest */
 } Score;
 
 Score replay_verdicts(Scenario scenario);

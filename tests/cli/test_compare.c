@@ -19,13 +19,30 @@ Test(compare, two_commits_give_a_verdict_for_each_case)
                 "{'name': 'slower', 'verdict': 'regression', 'ratio': 1.1, 'legacy': 1e-4,"
                 " 'candidate': 1.1e-4, 'unit': 's', 'rounds': 12, 'comparison': 'commits'}");
     report_case(report, "{'name': 'faster', 'verdict': 'improvement', 'ratio': 0.5}");
-    report_case(report, "{'name': 'same', 'verdict': 'unchanged', 'rounds': 4}");
+    report_case(report, "{'name': 'same', 'verdict': 'unchanged', 'rounds': 12}");
     report_case(report, "{'name': 'old', 'verdict': 'removed', 'candidate': null}");
     report_case(report, "{'name': 'new', 'verdict': 'added', 'legacy': null}");
     assert_json(report, "tasks.0.devices.0.kind", "'cpu'");
 
-    assert_says(0, "regression", COMPARE "HEAD~1 HEAD --fail-on none");
+    assert_says(0, "--fail-on lets this pass despite 1 regression, 1 removed case",
+                COMPARE "HEAD~1 HEAD --fail-on none 2>&1");
     assert_says(1, "regression: 1 of 5", json_text(report, "reproduce"));
+}
+
+Test(compare, a_renamed_case_passes_only_if_the_user_says_so)
+{
+    repo_commit("say kept 100; say before 5");
+    repo_commit("say kept 100; say after 5");
+    job_write("'thresholds': {'kep': 0.05}");
+
+    assert_says(3, "inconclusive: No pass: the candidate lacks 1 of 2 cases, first before",
+                "benchfarm compare --job job.json --repo repo HEAD~1 HEAD");
+    assert_says(0, "despite 1 removed case",
+                COMPARE "HEAD~1 HEAD --fail-on regression,unproven 2>&1");
+    assert_says(0, "The pattern \"kep\" of \"thresholds\" matches no case",
+                "benchfarm check job.json --repo repo --run");
+    job_write("'fail_on': ['unproven']");
+    assert_says(0, "\"fail_on\" lets this pass", COMPARE "HEAD~1 HEAD 2>&1");
 }
 
 Test(compare, uncommitted_changes_in_a_shallow_clone_which_is_left_untouched)
@@ -101,9 +118,9 @@ Test(compare, sides_share_no_folder_and_take_turns_at_starting)
     g_autofree char *log = shell_output("cat log");
     g_auto(GStrv) starts = g_strsplit(log, "\n", -1);
 
-    cr_assert_eq(g_strv_length(starts), 8);
+    cr_assert_eq(g_strv_length(starts), 24);
     assert_lacks(log, "secret");
-    for (int two = 0; two < 8; two += 4) {
+    for (int two = 0; two < 24; two += 4) {
         cr_expect_str_eq(starts[two], starts[two + 3]);
         cr_expect_str_eq(starts[two + 1], starts[two + 2]);
     }

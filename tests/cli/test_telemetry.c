@@ -21,7 +21,7 @@ Test(telemetry, rounds_that_another_process_disturbed_are_repeated_and_it_is_nam
                 " if [ $(wc -l <starts) = 2 ]; then echo 4242 >pid; say a 900; else say a 100; fi");
     g_autoptr(json_t) report = shell_json(0, COMPARE);
 
-    report_case(report, "{'verdict': 'unchanged', 'ratio': 1, 'rounds': 4}");
+    report_case(report, "{'verdict': 'unchanged', 'ratio': 1, 'rounds': 12}");
     assert_json(report, "tasks.0.telemetry",
                 "{'repeated': 2, 'power_w': {'max': 350.5}, 'temperature_c': {'min': 61}}");
     assert_contains(json_string_value(json_at(report, "warnings.0")),

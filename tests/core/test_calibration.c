@@ -7,11 +7,12 @@ enum { RUNS = 300 };
 
 Test(calibration, identical_code_is_cleared_quickly)
 {
-    Score score = replay_verdicts((Scenario){KERNELS, .runs = RUNS});
+    Score score = replay_verdicts((Scenario){KERNELS, RUNS, .secondary = true});
 
+    cr_expect_geq(score.runs_passed, 0.99);
     cr_expect_leq(score.runs_flagged, 0.01);
     cr_expect_geq(score.verdicts[VERDICT_UNCHANGED], 0.92);
-    cr_expect_leq(score.rounds, 12);
+    cr_expect_leq(score.rounds, 17);
     cr_expect_geq(score.covered, 0.95);
 }
 
@@ -31,6 +32,14 @@ Test(calibration, two_percent_is_found)
     cr_expect_geq(score.worst_kernel_found, 0.9);
     cr_expect_leq(score.verdicts[VERDICT_UNCHANGED], 0.001);
     cr_expect_geq(score.covered, 0.95);
+}
+
+Test(calibration, a_noisy_machine_passes_identical_code_and_no_slowdown_past_the_bound)
+{
+    cr_expect_geq(replay_verdicts((Scenario){KERNELS, RUNS / 10, .noise = 0.15}).runs_passed, 0.96);
+    cr_expect_leq(replay_verdicts((Scenario){KERNELS, RUNS / 10, .slowdown = 0.12, .noise = 0.15})
+                      .cases_passed,
+                  0.01);
 }
 
 Test(calibration, a_noisy_search_brackets_the_crossover)

@@ -47,11 +47,13 @@ Test(ledger, a_settled_case_is_dropped_and_others_go_on)
 {
     g_autoptr(json_t) point = json_object();
 
-    add(4, A "," B, A "," READING("b", "'slices': [2]"), false);
+    add(6, A "," B, A "," READING("b", "'slices': [1.02]"), false);
+    add(6, A "," B, A "," READING("b", "'slices': [2]"), false);
     cr_expect_not(ledger_wants(ledger, point, "a"));
     cr_expect(ledger_wants(ledger, point, "b"));
     cr_expect_not(ledger_is_complete(ledger));
-    add(8, B, READING("b", "'slices': [2]"), false);
+    while (!ledger_is_complete(ledger) && rounds < 48)
+        add(1, B, READING("b", "'slices': [2]"), false);
     cr_expect(ledger_is_complete(ledger));
     cr_expect_eq(nth(0)->decision.verdict, VERDICT_UNCHANGED);
     cr_expect_eq(nth(1)->decision.verdict, VERDICT_REGRESSION);
@@ -84,7 +86,7 @@ Test(ledger, a_case_that_comes_and_goes_fails)
 
 Test(ledger, a_wrong_output_overturns_a_verdict)
 {
-    add(4, A, A, false);
+    add(12, A, A, false);
     add(1, READING("a", "'digest': 'x', 'slices': [1]"),
         READING("a", "'digest': 'y', 'slices': [1]"), false);
     cr_expect_eq(nth(0)->decision.verdict, VERDICT_WRONG_OUTPUT);
@@ -108,7 +110,7 @@ Test(ledger, a_crash_in_one_case_spares_those_that_had_no_turn)
 {
     add(1, A "," B, A "," B, false);
     add(1, "", "{'name': 'a', " CRASH("candidate") "}", true);
-    add(3, B, B, false);
+    add(11, B, B, false);
     cr_expect_eq(nth(0)->decision.verdict, VERDICT_FAILED);
     cr_expect_eq(nth(1)->decision.verdict, VERDICT_UNCHANGED);
 }

@@ -105,6 +105,45 @@ Test(metrics, each_has_a_threshold_of_its_own)
     }
 }
 
+static void slow_to_call(json_t *reading, Side side, G_GNUC_UNUSED int round)
+{
+    if (side == CANDIDATE && json_text_is(reading, "metric", "time"))
+        set_value(reading, factor);
+    if (side == CANDIDATE && json_text_is(reading, "metric", "call_time"))
+        set_value(reading, 3);
+}
+
+Test(metrics, the_headline_names_what_moved)
+{
+    factor = 2;
+    g_autoptr(json_t) larger = play("", true, more_memory);
+    g_autoptr(json_t) slower = play("", true, slow_to_call);
+    factor = 0.1;
+    g_autoptr(json_t) moved_to_host = play("", true, slow_to_call);
+
+    assert_contains(json_text(larger, "headline"), "1 of 1 case uses more memory;");
+    assert_json(slower, "headline",
+                "'1 of 1 case is slower; the worst is op, at +100.0%. 0 unresolved.'");
+    assert_contains(json_text(moved_to_host, "headline"), "1 of 1 case takes longer to call;");
+    cr_expect_eq(status_of(moved_to_host), EXIT_WORSE);
+}
+
+static void wavering_calls(json_t *reading, Side side, int round)
+{
+    if (side == CANDIDATE && json_text_is(reading, "metric", "call_time"))
+        set_value(reading, round % 4 < 2 ? 1.05 : 0.7);
+}
+
+Test(metrics, one_that_is_unresolved_within_its_bound_costs_no_round_and_no_verdict)
+{
+    g_autoptr(json_t) report = play("", true, wavering_calls);
+
+    report_case(report, "{'metric': 'call_time', 'verdict': 'inconclusive'}");
+    cr_expect_eq(rounds_played, 12);
+    assert_json(report, "verdict", "'unchanged'");
+    assert_contains(json_text(report, "headline"), " 0 unresolved.");
+}
+
 Test(metrics, they_follow_their_time_and_are_in_no_count_or_mean)
 {
     factor = 1;
@@ -221,8 +260,7 @@ Test(metrics, a_change_that_layout_could_explain_is_confirmed_in_new_processes)
         afresh = table[i].afresh;
         g_autoptr(json_t) report = play("", true, forked);
         assert_json(report, "verdict", table[i].verdict);
-        cr_expect_leq(rounds_in_new_processes, table[i].new_rounds, "row %zu", i);
-        cr_expect_eq(rounds_in_new_processes > 0, table[i].new_rounds > 0, "row %zu", i);
+        cr_expect_eq(rounds_in_new_processes, table[i].new_rounds, "row %zu", i);
     }
 }
 

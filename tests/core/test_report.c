@@ -113,7 +113,14 @@ Test(report, likely_mistakes_get_a_warning)
     static const char *const jobs[][2] = {
         {"'min_rounds': 3", "the promise is weaker"},
         {"'max_rounds': 10", "the promise is weaker"},
-        {"'crossover': {'axis': 'n', 'min': 1, 'max': 2}", "no \"shipped\" value"},
+        {"'threshold': 1", "\"threshold\" is 1, which is 100%"},
+        {"'metric_thresholds': {'time': {'k*': 5}}",
+         "\"metric_thresholds.time.k*\" is 5, which is 500%"},
+        {"'thresholds': {'k*': 0.1, 'kern': 0.1}", "\"kern\" of \"thresholds\" matches no case"},
+        {"'metric_thresholds': {'time': {'gemm*': 0.1}}",
+         "\"gemm*\" of \"metric_thresholds.time\" matches no case"},
+        {"'metric_thresholds': {'memroy': 0.1}",
+         "\"memroy\" of \"metric_thresholds\" matches no metric"},
         {"'run': 'bench | tee log', 'candidate': {'args': ['x']}", "may not reach the benchmark"},
         {"'run': 'bench {mod}', 'axes': {'mode': [1]}", "has {mod}, which is no axis"},
         {"'run': 'cd x && bench \\'|\\' ${HOME} {n}', 'axes': {'n': [1]}, 'candidate': {'args': "

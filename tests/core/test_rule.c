@@ -33,12 +33,12 @@ Test(rule, a_change_is_flagged_no_sooner_than_min_rounds)
     cr_expect_eq(play(usual, 0.97, 0, 0.001, &rounds).verdict, VERDICT_IMPROVEMENT);
 }
 
-Test(rule, a_quiet_case_is_unchanged_at_the_first_look)
+Test(rule, a_quiet_case_is_unchanged_no_sooner_than_min_rounds)
 {
     int rounds;
 
     cr_expect_eq(play(usual, 1.001, 0, 0.0001, &rounds).verdict, VERDICT_UNCHANGED);
-    cr_expect_eq(rounds, 4);
+    cr_expect_eq(rounds, 12);
 }
 
 Test(rule, a_certain_change_below_the_threshold_is_unchanged)
@@ -53,8 +53,19 @@ Test(rule, absence_of_evidence_is_inconclusive_and_gives_the_interval)
     Decision noisy = play(usual, 1, 0, 0.1, &rounds);
 
     cr_expect_eq(noisy.verdict, VERDICT_INCONCLUSIVE);
-    cr_expect_eq(rounds, 48);
     cr_expect(noisy.low < 0.97 && noisy.high > 1.03);
+}
+
+Test(rule, an_undecided_case_goes_on_only_while_a_verdict_is_within_reach)
+{
+    int hopeless, nearly_unchanged, nearly_flagged;
+
+    cr_expect_eq(play(usual, 1, 0, 0.05, &hopeless).verdict, VERDICT_INCONCLUSIVE);
+    cr_expect_leq(hopeless, 16);
+    cr_expect_eq(play(usual, 1, 0, 0.024, &nearly_unchanged).verdict, VERDICT_UNCHANGED);
+    cr_expect_eq(nearly_unchanged, 48);
+    cr_expect_eq(play(usual, 1.035, 0, 0.05, &nearly_flagged).verdict, VERDICT_REGRESSION);
+    cr_expect_eq(nearly_flagged, 48);
 }
 
 Test(rule, start_order_costs_neither_bias_nor_rounds)
@@ -63,7 +74,7 @@ Test(rule, start_order_costs_neither_bias_nor_rounds)
     Decision decision = play(usual, 1, 0.05, 0.0001, &rounds);
 
     cr_expect_eq(decision.verdict, VERDICT_UNCHANGED);
-    cr_expect_eq(rounds, 4);
+    cr_expect_eq(rounds, 12);
 
     Observation lopsided[] = {{0.05, LEGACY}, {0.05, LEGACY}, {0.05, LEGACY}, {-0.05, CANDIDATE}};
     cr_expect_float_eq(rule_judge(&usual, lopsided, 4).ratio, 1, 1e-12);

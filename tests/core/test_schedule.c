@@ -42,15 +42,14 @@ Test(schedule, the_last_of_the_time_goes_to_the_case_in_most_doubt)
 {
     simulation_after_round = take_a_second_a_visit;
     g_autoptr(json_t) report =
-        simulation_report("'axes': {'noise': [0, 5, 20]}, 'budget_s': 33", true, wobbling);
+        simulation_report("'axes': {'noise': [0, 15, 20]}, 'budget_s': 41", true, wobbling);
 
-    /* 12 s bring all to round 4, and 16 s both noisy ones to 12. The 5 s left can take one to 16.
-     */
-    report_case(report, "{'axes': {'noise': 0}, 'verdict': 'unchanged', 'rounds': 4}");
-    report_case(report, "{'axes': {'noise': 5}, 'verdict': 'inconclusive', 'rounds': 12}");
+    /* 36 s bring all to round 12. The 5 s left can take one to 16. */
+    report_case(report, "{'axes': {'noise': 0}, 'verdict': 'unchanged', 'rounds': 12}");
+    report_case(report, "{'axes': {'noise': 15}, 'verdict': 'inconclusive', 'rounds': 12}");
     report_case(report, "{'axes': {'noise': 20}, 'verdict': 'inconclusive', 'rounds': 16}");
-    assert_json(report, "verdict", "'no_regression'");
-    assert_contains(json_string_value(json_at(report, "warnings.0")), "time budget of 33 s");
+    assert_json(report, "verdict", "'inconclusive'");
+    assert_contains(json_string_value(json_at(report, "warnings.0")), "time budget of 41 s");
 }
 
 static double doubled_unless_noiseless(Side revision, Side variant, json_t *point,
@@ -107,8 +106,8 @@ Test(schedule, a_disturbed_round_is_repeated_in_the_same_start_order)
 {
     g_autoptr(json_t) report = report_disturbed(1, 2, "{'throttle': ['thermal']}");
 
-    report_case(report, "{'verdict': 'unchanged', 'ratio': 1, 'rounds': 4}");
-    assert_json(report, "tasks.0", "{'rounds': 5, 'telemetry': {'disturbed': 1, 'repeated': 1}}");
+    report_case(report, "{'verdict': 'unchanged', 'ratio': 1, 'rounds': 12}");
+    assert_json(report, "tasks.0", "{'rounds': 13, 'telemetry': {'disturbed': 1, 'repeated': 1}}");
     assert_contains(json_string_value(json_at(report, "warnings.0")),
                     "in 1 round, by thermal throttling");
 
