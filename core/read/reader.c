@@ -86,15 +86,15 @@ static void check_rest(Results *results, const char *rest)
 
     if (console >= 0 && strstr(results->format, consoles[console].format))
         return;
-    size_t line = unread_table_line(rest);
+    size_t line = unread_structured_line(rest);
     if (console >= 0 && unread_has_results(rest))
         results_fail(results,
                      "it also has %s's report for people, which cannot be read; use `%s` for that",
                      consoles[console].tool, consoles[console].flag);
     else if (line)
         results_warn(results,
-                     "Line %zu starts a table in no format that benchfarm knows, so it is not "
-                     "compared. If that is right, set %s to the format that is: %s.",
+                     "Line %zu looks like results in no format that benchfarm knows, so those are "
+                     "not compared. If that is right, set %s to the format that is: %s.",
                      line, option, results->format);
 }
 

@@ -22,6 +22,7 @@ typedef struct {
     char *unit;    /* a time or a rate, and if possible not plain seconds; or NULL */
     bool quantity; /* a number with such a unit */
     bool label;    /* a word such as "latency" or "time_ms" */
+    bool speed;    /* that word is such as "time_ms" */
     bool labelled; /* a number after that */
     bool fraction; /* it ends in one, and does not say that this is some other thing */
     guint words, numbers;
@@ -103,6 +104,7 @@ static Signs signs_of(const char *line)
         }
         signs.labelled |= number && signs.label;
         signs.label |= is_label(word) || signs.unit;
+        signs.speed |= strchr(word, '_') && heading_is_speed(word);
         other |= is_no_measurement(word);
         signs.fraction = number && strchr(word, '.') && !other;
         signs.numbers += number;
@@ -116,10 +118,11 @@ static Signs signs_of(const char *line)
 /* Walks the lines that look like results. */
 typedef struct {
     Lines lines;
-    size_t header;  /* the number of the last line with a label and no number */
-    bool of_speeds; /* it has a time or a rate, and is wide enough to head a table */
-    bool in_table;  /* the line in hand is a row under it */
-    json_t *units;  /* may be NULL; counts the lines with each time or rate */
+    bool only_structured; /* prose may be skipped */
+    size_t header;        /* the number of the last line with a label and no number */
+    bool tabular;         /* it is laid out or worded like the header of a table */
+    bool in_table;        /* the line in hand is a row under it */
+    json_t *units;        /* may be NULL; counts the lines with each time or rate */
 } Search;
 
 static void search_clear(Search *search)
@@ -134,16 +137,23 @@ static bool search_next(Search *search)
     enum { HEADER_REACH = 3 };
 
     while (lines_next(&search->lines)) {
-        g_auto(Signs) signs = signs_of(search->lines.line->str);
+        const char *line = search->lines.line->str;
         bool under_header =
             search->in_table ||
             (search->header && search->lines.number <= search->header + HEADER_REACH);
 
+        /* Most lines of a long log need no closer look. */
+        if (search->only_structured && !(under_header && search->tabular) &&
+            !strpbrk(line, "|_\"") && !strstr(line + strspn(line, " "), "  ")) {
+            search->in_table = false;
+            continue;
+        }
+        g_auto(Signs) signs = signs_of(line);
         search->in_table = under_header && signs.numbers > 0;
         if (signs.label && signs.numbers == 0 && !signs.quantity) {
             search->header = search->lines.number;
-            search->of_speeds = signs.words > 1 && (strchr(search->lines.line->str, '|') ||
-                                                    strstr(search->lines.line->str, "  "));
+            search->tabular = signs.words > 1 && (signs.speed || strchr(line, '|') ||
+                                                  strstr(line + strspn(line, " "), "  "));
         }
         if (signs.quantity || signs.labelled || signs.fraction || search->in_table) {
             if (search->units && signs.unit)
@@ -161,13 +171,23 @@ bool unread_has_results(const char *text)
     return search_next(&search);
 }
 
-size_t unread_table_line(const char *text)
+size_t unread_structured_line(const char *text)
 {
-    g_auto(Search) search = {.lines = lines_of(text)};
+    g_auto(Search) search = {.lines = lines_of(text), .only_structured = true};
+    g_autoptr(GRegex) member = g_regex_new("\"([^\"]{1,80})\": *[0-9]", 0, 0, NULL);
+    bool named = g_regex_match_simple("\"(name|case|benchmark|kernel)\": *\"", text, 0, 0);
 
     while (search_next(&search)) {
-        if (search.in_table && search.of_speeds)
+        g_autoptr(GMatchInfo) match = NULL;
+
+        if (search.in_table && search.tabular)
             return search.header;
+        for (g_regex_match(member, named ? search.lines.line->str : "", 0, &match);
+             g_match_info_matches(match); g_match_info_next(match, NULL)) {
+            g_autofree char *key = g_match_info_fetch(match, 1);
+            if (heading_is_speed(key))
+                return search.lines.number;
+        }
     }
     return 0;
 }

@@ -8,8 +8,9 @@
  * command that times itself can pass any slowdown. */
 bool unread_has_results(const char *text);
 
-/* The number of a line that heads a table of times or rates, or 0. */
-size_t unread_table_line(const char *text);
+/* The number of a line that heads a table of times or rates, or has one in JSON; or 0. Unlike
+ * "loaded in 3 s", those are meant for a program or a comparison. */
+size_t unread_structured_line(const char *text);
 
 /* Sentences that show such lines and say how to read them; NULL if there are none. */
 char *unread_describe(const char *text);

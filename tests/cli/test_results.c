@@ -83,7 +83,9 @@ Test(results, wall_time_measures_a_program_that_prints_nothing)
     g_autoptr(json_t) report = shell_json(1, COMPARE);
 
     cr_expect_geq(
-        json_number_or(report_case(report, "{'name': 'job', 'unit': 's'}"), "candidate", 0), 0.2);
+        json_number_or(report_case(report, "{'name': 'job', 'unit': 's', 'whole_command': true}"),
+                       "candidate", 0),
+        0.2);
 }
 
 Test(results, a_benchmarks_own_sweep_shows_its_crossover)
@@ -104,9 +106,20 @@ Test(results, a_search_follows_a_case_whose_name_has_the_axis)
     repo_commit("echo \"copy/n:$1/threads:2 $1.00 ns 1 ns 9\"");
     job_write(
         "'run': 'sh bench.sh {n}', 'crossover': {'axis': 'n', 'min': 30, 'max': 180, 'step': 30}");
-    g_autoptr(json_t) report = shell_json(0, COMPARE);
+    g_autoptr(json_t) report = shell_json(1, COMPARE);
 
     assert_json(report, "crossovers.0", "{'name': 'copy threads=2', 'last': 90, 'first': 120}");
+}
+
+Test(results, repeats_with_a_slow_first_one_are_one_case)
+{
+    repo_commit("say fft 900; say fft 44; say fft 45");
+    repo_commit("say fft 900; say fft 45; say fft 44");
+    job_write("");
+    g_autoptr(json_t) report = shell_json(0, COMPARE);
+
+    cr_expect_eq(report_count(report, "{}"), 1);
+    report_case(report, "{'verdict': 'unchanged', 'legacy': 45e-6}");
 }
 
 Test(results, long_names_are_shortened_and_stay_apart)

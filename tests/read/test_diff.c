@@ -33,7 +33,9 @@ Test(diff, a_spread_decides_what_single_numbers_cannot)
     report_case(report, "{'name': 'old', 'verdict': 'removed'}");
     report_case(report, "{'name': 'new', 'verdict': 'added'}");
     assert_says(1, "unpaired", "benchfarm diff before after --format markdown");
-    assert_says(0, "improvement", "benchfarm diff before after --threshold 0.05");
+    assert_says(3, "noisy could be up to", "benchfarm diff before after --threshold 0.05");
+    assert_says(0, "unchanged",
+                "benchfarm diff before after --threshold 0.05 --fail-on regression");
 }
 
 Test(diff, single_numbers_are_flagged_only_past_the_coarse_threshold)
