@@ -1,9 +1,9 @@
 #include "agent/checks.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "agent/saved.h"
-#include "core/axes.h"
 #include "core/roofline.h"
 #include "system/files.h"
 
@@ -25,8 +25,8 @@ static json_t *failed_check(const Pair *pair, Side side, const Line *reply)
     return wrong_reading(pair, side, message);
 }
 
-/* Opens the case if need be. `path`, unless it is NULL, is where to save the outputs: with `later`,
- * those of the launch after warm-up. */
+/* Opens the case if need be. `path`, unless it is NULL, is where to save the outputs. `later` asks
+ * for a launch like the timed ones in place of the first. */
 static Line *check_case(Pair *pair, Side side, const char *path, bool later, GError **error)
 {
     g_autoptr(GString) request = g_string_new("check");
@@ -37,14 +37,16 @@ static Line *check_case(Pair *pair, Side side, const char *path, bool later, GEr
         line_add(request, "save", path);
     if (later)
         line_add(request, "later", "1");
+    if (later && !path && !pair->state->probed)
+        line_add(request, "probe", "1");
     return pair_open(pair, side, error) ? pair_ask(pair, side, request->str, NULL, NULL, error)
                                         : NULL;
 }
 
 json_t *checks_begin_reading(Pair *pair, Side side, GError **error)
 {
-
     g_autoptr(Line) checked = check_case(pair, side, NULL, false, error);
+
     if (!checked)
         return NULL;
     if (line_is(checked, "wrong"))
@@ -65,20 +67,20 @@ json_t *checks_begin_reading(Pair *pair, Side side, GError **error)
 
 static void reject_candidate(const Pair *pair, json_t *readings[SIDES], bool later, const char *why)
 {
-    g_autofree char *message = g_strconcat(later ? "after warm-up, " : "", why, NULL);
+    g_autofree char *message = g_strconcat(later ? "after timing, " : "", why, NULL);
 
     json_decref(readings[CANDIDATE]);
     readings[CANDIDATE] = wrong_reading(pair, CANDIDATE, message);
 }
 
-/* Whether both sides have the case, and neither has been found wrong. */
-static bool both_stand(json_t *const readings[SIDES])
+bool checks_both_stand(json_t *const readings[SIDES])
 {
     return json_object_get(readings[LEGACY], "slices") &&
            json_object_get(readings[CANDIDATE], "slices");
 }
 
-/* Replaces the reading of a side whose outputs prove wrong. */
+/* Replaces the reading of a side whose outputs prove wrong. One comparison stands for later rounds
+ * too, since their inputs are the same. */
 static bool compare_outputs(Pair *pair, json_t *readings[SIDES], bool later, GError **error)
 {
     const Match *match = pair->match;
@@ -86,8 +88,11 @@ static bool compare_outputs(Pair *pair, json_t *readings[SIDES], bool later, GEr
     g_autoptr(TempPath) candidate =
         g_build_filename(match->sides[CANDIDATE]->slot->dir, SAVED, NULL);
     const char *const paths[SIDES] = {legacy, candidate};
-    g_autofree char *difference = NULL;
+    g_auto(SavedComparison) found = {0};
 
+    if (pair->state->compared[later])
+        return true;
+    pair->state->compared[later] = true;
     for (Side side = LEGACY; side <= CANDIDATE; side++) {
         g_autoptr(Line) checked = check_case(pair, side, paths[side], later, error);
         if (!checked)
@@ -98,33 +103,37 @@ static bool compare_outputs(Pair *pair, json_t *readings[SIDES], bool later, GEr
             return true;
         }
     }
-    if (!saved_compare(paths, &match->job->tolerance, &difference, &pair->culprit, error))
+    if (!saved_compare(paths, &match->job->tolerance, &found, &pair->culprit, error))
         return false;
-    if (difference)
-        reject_candidate(pair, readings, later, difference);
+    json_t *details = json_object_get(readings[CANDIDATE], "details");
+    if (found.tolerance_used >= json_number_or(details, "tolerance_used", 0))
+        json_put_number(details, "tolerance_used", found.tolerance_used);
+    if (found.difference)
+        reject_candidate(pair, readings, later, found.difference);
     return true;
 }
 
-/* Under a tolerance, digests that differ are no verdict. The first such pair of a case has its
- * outputs compared in full, which stands for later rounds too, since their inputs are the same. */
+/* Under a tolerance, digests that differ are no verdict: the outputs are compared in full. */
 static bool apply_tolerance(Pair *pair, json_t *readings[SIDES], GError **error)
 {
     const char *legacy = json_text(readings[LEGACY], "digest");
     const char *candidate = json_text(readings[CANDIDATE], "digest");
 
-    if (!pair->match->job->tolerance.given || !legacy || !candidate ||
-        g_str_equal(legacy, candidate))
+    if (!pair->match->job->tolerance.given || !legacy || !candidate)
         return true;
+    if (g_str_equal(legacy, candidate)) {
+        json_put_number(json_object_get(readings[CANDIDATE], "details"), "tolerance_used", 0);
+        return true;
+    }
     for (Side side = LEGACY; side <= CANDIDATE; side++)
         json_object_del(readings[side], "digest");
-    return !g_hash_table_add(pair->match->compared, axes_case_label(pair->name, pair->point)) ||
-           compare_outputs(pair, readings, false, error);
+    return compare_outputs(pair, readings, false, error);
 }
 
 /* Work whose result is dropped may not be done at all. */
 static bool require_outputs(Pair *pair, json_t *readings[SIDES], GError **error)
 {
-    if (!both_stand(readings) || !json_text(readings[LEGACY], "digest") ||
+    if (!checks_both_stand(readings) || !json_text(readings[LEGACY], "digest") ||
         json_text(readings[CANDIDATE], "digest"))
         return true;
     /* A plain digest leaves out the outputs that may round differently. */
@@ -140,14 +149,36 @@ static bool require_outputs(Pair *pair, json_t *readings[SIDES], GError **error)
     return true;
 }
 
+/* Why the candidate's timed launches cannot be doing the legacy side's work, or NULL. */
+static const char *find_cached_result(const json_t *legacy, const json_t *candidate)
+{
+    const char *expected = json_text_or(legacy, "follows", "");
+    const char *found = json_text_or(candidate, "follows", "");
+
+    for (size_t i = 0, count = strlen(found) == strlen(expected) ? strlen(found) : 0; i < count;
+         i++) {
+        if (expected[i] == '1' && found[i] == '0')
+            return "the candidate's output stays the same when the inputs change, and the legacy "
+                   "side's does not: its timed launches reuse an earlier result";
+    }
+    if (json_text_is(legacy, "rewrites", "1") && json_text_is(candidate, "rewrites", "0") &&
+        !strchr(found, '1'))
+        return "the candidate's launch does not compute its output again, and the legacy side's "
+               "does: its timed launches reuse an earlier result";
+    return NULL;
+}
+
 /* A launch may change its own inputs, so the legacy side shows what to expect of a later one. */
-static bool check_later_launch(Pair *pair, json_t *readings[SIDES], GError **error)
+static bool judge_later_launch(Pair *pair, json_t *readings[SIDES], GError **error)
 {
     const json_t *legacy = pair->checked[LEGACY], *candidate = pair->checked[CANDIDATE];
     const char *wrong = json_text(candidate, "later_wrong");
+    const char *cached = find_cached_result(legacy, candidate);
 
-    if (!both_stand(readings))
+    if (cached) {
+        reject_candidate(pair, readings, false, cached);
         return true;
+    }
     if (wrong && json_text_is(legacy, "later_right", "1")) {
         g_autofree char *why =
             g_strdup_printf("the candidate side's output is wrong: %.1000s", wrong);
@@ -157,7 +188,7 @@ static bool check_later_launch(Pair *pair, json_t *readings[SIDES], GError **err
     if (wrong)
         json_object_set_new(
             readings[CANDIDATE], "warning",
-            json_sprintf("After warm-up, \"%s\" passes its check on neither side. If "
+            json_sprintf("After timing, \"%s\" passes its check on neither side. If "
                          "it changes its inputs, give it in_place=True.",
                          pair->name));
     if (!json_text_is(legacy, "repeats", "1") || !json_text_is(candidate, "repeats", "0"))
@@ -168,21 +199,34 @@ static bool check_later_launch(Pair *pair, json_t *readings[SIDES], GError **err
                          "launch now changes its inputs, give the benchmark in_place=True");
         return true;
     }
-    g_autofree char *label = axes_case_label(pair->name, pair->point);
-    return !g_hash_table_add(pair->match->compared, g_strconcat(label, "\nlater", NULL)) ||
-           compare_outputs(pair, readings, true, error);
+    return compare_outputs(pair, readings, true, error);
 }
 
-bool checks_compare(Pair *pair, json_t *readings[SIDES], GError **error)
+bool checks_before_timing(Pair *pair, json_t *readings[SIDES], GError **error)
 {
-    return require_outputs(pair, readings, error) && apply_tolerance(pair, readings, error) &&
-           check_later_launch(pair, readings, error);
+    return require_outputs(pair, readings, error) && apply_tolerance(pair, readings, error);
+}
+
+bool checks_after_timing(Pair *pair, json_t *readings[SIDES], GError **error)
+{
+    if (!checks_both_stand(readings))
+        return true;
+    for (Side side = LEGACY; side <= CANDIDATE; side++) {
+        if (!pair->match->workers[side]->can_check_later)
+            continue; /* the reply to its first check may describe a later launch */
+        g_autoptr(Line) checked = check_case(pair, side, NULL, true, error);
+        if (!checked)
+            return false;
+        json_decref(pair->checked[side]);
+        pair->checked[side] = json_incref(checked->fields);
+    }
+    return judge_later_launch(pair, readings, error);
 }
 
 /* A case has room for one warning, and those on its outputs come first. */
 void checks_pass_on_warnings(const Pair *pair, json_t *const readings[SIDES])
 {
-    if (!both_stand(readings) || json_text(readings[CANDIDATE], "warning") ||
+    if (!checks_both_stand(readings) || json_text(readings[CANDIDATE], "warning") ||
         !json_text(readings[LEGACY], "digest") != !json_text(readings[CANDIDATE], "digest"))
         return;
     for (Side side = LEGACY; side <= CANDIDATE; side++) {

@@ -4,15 +4,22 @@
 
 static bool start_program(Match *match, Side side, GError **error)
 {
-    const Job *job = match->job;
     int far_end;
 
-    Worker *worker = match->workers[side] = worker_new(job->run_timeout_s, &far_end, error);
+    Worker *worker = match->workers[side] = worker_new(match->job->run_timeout_s, &far_end, error);
     if (!worker)
         return false;
     worker->process = match_start(match, side, NULL, far_end, error);
     fd_close(far_end);
-    if (!worker->process || !worker_greet(worker, match->task->run->seed, job->flush, error))
+    return worker->process != NULL;
+}
+
+static bool greet_program(Match *match, Side side, GError **error)
+{
+    const Job *job = match->job;
+    Worker *worker = match->workers[side];
+
+    if (!worker_greet(worker, match->task->run->seed, job->flush, error))
         return false;
     return !job->tolerance.given || worker->can_save ||
            bf_fail(error, BF_ERROR_BENCHMARK,
@@ -25,10 +32,19 @@ bool crew_start(Match *match, Side first, Side *culprit, GError **error)
 {
     const Side order[] = {first, side_other(first)};
 
-    /* One after the other, so that the start order is the one that we record. */
-    for (int turn = 0; turn < SIDES; turn++) {
+    if (ledger_needs_new_processes(match->ledger)) {
+        crew_release(match);
+        match->needs_programs = true;
+    }
+    match->parents_reused = match->workers[LEGACY] != NULL;
+    for (int turn = 0; turn < SIDES && !match->parents_reused; turn++) {
         *culprit = order[turn];
-        if (!match->workers[*culprit] && !start_program(match, *culprit, error))
+        if (!start_program(match, *culprit, error))
+            return false;
+    }
+    for (int turn = 0; turn < SIDES && !match->parents_reused; turn++) {
+        *culprit = order[turn];
+        if (!greet_program(match, *culprit, error))
             return false;
     }
     /* Both or neither, so that being a fork is no difference between the sides. */

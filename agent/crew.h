@@ -1,12 +1,14 @@
 /* The two workers of a match's round: new programs, or forks of those of an earlier round.
  *
- * Forks share their parent's address layout, an offset that further rounds would not average out.
- * So parents are kept only after a round whose times all are beyond its reach. */
+ * Forks share their parent's memory layout, which shifts the speed of code on the host by an amount
+ * that further forks do not average out. The ledger says when that could explain a change, and
+ * rounds then start new programs. */
 #pragma once
 
 #include "agent/match.h"
 
-/* Fills in `match->workers`, `first` first. An error's subject is the side `*culprit`. */
+/* Fills in `match->workers`. New ones start together, `first` a moment earlier. An error's subject
+ * is the side `*culprit`. */
 bool crew_start(Match *match, Side first, Side *culprit, GError **error);
 
 typedef enum {

@@ -10,8 +10,11 @@ enum { OUTPUT_LIMIT_BYTES = 64 * 1024 * 1024 };
 
 Process *match_start(const Match *match, Side side, json_t *point, int socket, GError **error)
 {
+    /* Libraries call torch.cuda.is_available() as they are imported. Unless that asks NVML, it
+     * initialises CUDA, and the worker can no longer fork. */
     g_autoptr(json_t) variables =
-        socket > 0 ? json_pack("{so}", "BENCHFARM_FD", json_sprintf("%d", PROCESS_PASSED_FD))
+        socket > 0 ? json_pack("{so ss}", "BENCHFARM_FD", json_sprintf("%d", PROCESS_PASSED_FD),
+                               "PYTORCH_NVML_BASED_CUDA_CHECK", "1")
                    : NULL;
     ProcessSpec spec = {.pass_fd = socket, .output_limit = socket > 0 ? 0 : OUTPUT_LIMIT_BYTES};
 
@@ -112,13 +115,12 @@ static json_t *play_rounds(Match *match, double budget_s)
 json_t *match_play(Match *match, double budget_s)
 {
     const Task *task = match->task;
-    g_autoptr(GHashTable) batches = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GHashTable) compared = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(json_t) timers = json_object();
+    g_autoptr(GHashTable) case_states =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    g_autoptr(Repeats) repeats = repeats_new();
 
-    match->timers = timers;
-    match->batches = batches;
-    match->compared = compared;
+    match->repeats = repeats;
+    match->case_states = case_states;
     json_t *failure = play_rounds(match, budget_s);
     crew_release(match);
     for (Side side = LEGACY; side <= CANDIDATE; side++) {
@@ -130,7 +132,7 @@ json_t *match_play(Match *match, double budget_s)
         if (log && *log && !task->on_log(task->context, name, log, &error) && !failure)
             failure = task_farm_failure(error);
     }
-    match->batches = match->compared = NULL;
-    match->timers = NULL;
+    match->case_states = NULL;
+    match->repeats = NULL;
     return failure;
 }

@@ -6,6 +6,7 @@
 #include "agent/round_progress.h"
 #include "agent/worker.h"
 #include "core/ledger.h"
+#include "core/read/repeats.h"
 #include "system/process.h"
 
 typedef struct {
@@ -16,13 +17,14 @@ typedef struct {
     Monitor *monitor;
     RoundProgress progress;
     GRand *random;
-    GHashTable *batches;    /* case -> launches in a sample, which stays the same in every round */
-    GHashTable *compared;   /* the cases whose outputs have been compared element by element */
-    json_t *timers;         /* case -> side -> the timer that it named first */
-    char *logs[SIDES];      /* of each side's latest process */
-    Worker *workers[SIDES]; /* between rounds, NULL or parents that wait to fork */
-    bool needs_programs;    /* the last round's cases could not be timed in forks */
-    double waited_s;        /* for other tasks' builds */
+    Repeats *repeats;        /* what the rounds have shown of a command's rows that share a name */
+    GHashTable *case_states; /* a worker's case -> CaseState */
+    double case_s;           /* the last round's length, divided among its cases */
+    char *logs[SIDES];       /* of each side's latest process */
+    Worker *workers[SIDES];  /* between rounds, NULL or parents that wait to fork */
+    bool parents_reused;     /* this round's workers are forks of an earlier round's parents */
+    bool needs_programs;     /* the last round's cases could not be timed in forks */
+    double waited_s;         /* for other tasks' builds */
 } Match;
 
 /* Plays rounds until every case is settled or the time is spent. The caller sets the members up to

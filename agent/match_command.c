@@ -76,6 +76,7 @@ static json_t *visit_point(Match *match, json_t *visit, Side side)
         if (side == LEGACY || !bf_error_is(error, BF_ERROR_TIMEOUT))
             break;
     }
+    repeats_add_round(match->repeats, json_object_get(visit, "point"), starts.results);
     readings_add(visit, starts.results, starts.digests);
     return fatal;
 }

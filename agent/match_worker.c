@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "agent/checks.h"
+#include "agent/worker_calls.h"
 #include "core/axes.h"
 #include "core/round.h"
 #include "core/schedule.h"
@@ -19,13 +20,9 @@ static double tick_s(const Pair *pair, Side side)
 /* Enough launches in a sample that one tick of the timer is well below the threshold. */
 static int choose_batch(const Pair *pair)
 {
-    Match *match = pair->match;
-    g_autofree char *label = axes_case_label(pair->name, pair->point);
-    int batch = GPOINTER_TO_INT(g_hash_table_lookup(match->batches, label));
+    const Match *match = pair->match;
     double needed = 1;
 
-    if (batch)
-        return batch;
     for (Side side = LEGACY; side <= CANDIDATE; side++) {
         double estimate = pair->opened[side] ? line_number(pair->opened[side], "estimate") : NAN;
         double ticks = tick_s(pair, side) / job_threshold(match->job, pair->name) / estimate;
@@ -33,9 +30,7 @@ static int choose_batch(const Pair *pair)
         if (ticks > 0.9)
             needed = fmax(needed, ceil(4 * ticks));
     }
-    batch = (int)fmin(needed, MAX_BATCH);
-    g_hash_table_insert(match->batches, g_steal_pointer(&label), GINT_TO_POINTER(batch));
-    return batch;
+    return (int)fmin(needed, MAX_BATCH);
 }
 
 static int choose_samples(const Pair *pair, int batch)
@@ -53,18 +48,12 @@ static int choose_samples(const Pair *pair, int batch)
 
 static bool take_slice(Pair *pair, Side side, const char *request, json_t *reading, GError **error)
 {
-    if (!pair_open(pair, side, error))
-        return false;
-    monitor_mark(pair->match->monitor, &side);
-    g_autoptr(Line) reply = pair_ask(pair, side, request, NULL, NULL, error);
-    monitor_mark(pair->match->monitor, NULL);
+    double median = 0;
+    g_autoptr(Line) reply = pair_time(pair, side, request, "median", &median, error);
+
     if (!reply)
         return false;
-    double median = line_number(reply, "median");
-    if (!(median >= G_MINDOUBLE))
-        return bf_fail(error, BF_ERROR_BENCHMARK,
-                       "gave \"%.40s\" as a time, which must be above zero",
-                       json_text_or(reply->fields, "median", ""));
+    pair_put_layout_bias(pair, reading, line_number(reply, "layout_bias"));
     json_array_append_new(json_object_get(reading, "slices"), json_real(median));
     pair->forkable &= line_number(reply, "forkable") == 1;
     if (line_number(reply, "held") == 0)
@@ -77,8 +66,13 @@ static bool take_slices(Pair *pair, json_t *const readings[SIDES], GError **erro
 {
     Side outer = g_rand_boolean(pair->match->random) ? LEGACY : CANDIDATE;
     const Side order[] = {outer, side_other(outer), side_other(outer), outer};
-    int batch = choose_batch(pair), samples = choose_samples(pair, batch);
-    g_autofree char *request = g_strdup_printf("slice samples=%d batch=%d", samples, batch);
+    CaseState *state = pair->state;
+
+    if (!state->batch)
+        state->batch = choose_batch(pair);
+    int batch = state->batch, samples = choose_samples(pair, batch);
+    g_autofree char *request = g_strdup_printf("slice samples=%d batch=%d%s", samples, batch,
+                                               state->stray_work ? " wall=1" : "");
 
     for (size_t i = 0; i < G_N_ELEMENTS(order); i++) {
         json_t *reading = readings[order[i]];
@@ -94,27 +88,33 @@ static bool take_slices(Pair *pair, json_t *const readings[SIDES], GError **erro
     return true;
 }
 
-/* `listed` says which sides have the case. The visit gets both readings or neither. */
+/* `listed` says which sides have the case. The visit gets both sides' readings or neither's. */
 static bool measure_case(Pair *pair, json_t *visit, const bool listed[SIDES], GError **error)
 {
     json_t *readings[SIDES] = {NULL};
+    json_t *secondary[SIDES] = {json_array(), json_array()};
     bool going = true;
 
-    pair->take_turns = false;
     for (int turn = 0; turn < SIDES; turn++) {
         Side side = turn == 0 ? pair->first : side_other(pair->first);
-        line_free(g_steal_pointer(&pair->opened[side]));
-        json_decref(g_steal_pointer(&pair->checked[side]));
         if (going && listed[side])
             going = (readings[side] = checks_begin_reading(pair, side, error)) != NULL;
     }
-    going = going && checks_compare(pair, readings, error) && take_slices(pair, readings, error) &&
-            pair_close(pair, LEGACY, error) && pair_close(pair, CANDIDATE, error);
+    going = going && checks_before_timing(pair, readings, error) &&
+            take_slices(pair, readings, error) &&
+            (!checks_both_stand(readings) || calls_measure(pair, secondary, error)) &&
+            checks_after_timing(pair, readings, error) && pair_close(pair, LEGACY, error) &&
+            pair_close(pair, CANDIDATE, error);
+    pair->state->probed |= going;
     checks_pass_on_warnings(pair, readings);
+    bool timed = going && checks_both_stand(readings);
     for (Side side = LEGACY; side <= CANDIDATE; side++) {
         if (going && readings[side])
             json_array_append(round_readings(visit, side), readings[side]);
+        if (timed)
+            json_array_extend(round_readings(visit, side), secondary[side]);
         json_decref(readings[side]);
+        json_decref(secondary[side]);
     }
     return going;
 }
@@ -166,7 +166,7 @@ static bool visit_point(Pair *pair, json_t *visit, json_t **fatal)
     schedule_shuffle(pair->match->random, names);
 
     json_each (wanted, names) {
-        pair->name = json_string_value(wanted);
+        pair_begin_case(pair, json_string_value(wanted));
         gint64 bits = json_integer_or(cases, pair->name, 0);
         if (!measure_case(pair, visit, (bool[]){bits & 1 << LEGACY, bits & 1 << CANDIDATE}, &error))
             break;
@@ -188,6 +188,7 @@ json_t *match_worker_round(Match *match, json_t *round)
     Pair pair = {.match = match, .first = round_first(round), .forkable = true};
     g_autoptr(GError) error = NULL;
     json_t *visits = json_object_get(round, "visits");
+    double started_s = clock_now_s();
     size_t done = 0;
 
     bool going = crew_start(match, pair.first, &pair.culprit, &error);
@@ -198,9 +199,7 @@ json_t *match_worker_round(Match *match, json_t *round)
 
     match->needs_programs = !pair.forkable;
     crew_stop(match, fatal ? CREW_KILL : going && pair.forkable ? CREW_REFORK : CREW_DISMISS);
-    for (Side side = LEGACY; side <= CANDIDATE; side++) {
-        line_free(pair.opened[side]);
-        json_decref(pair.checked[side]);
-    }
+    pair_clear(&pair);
+    match->case_s = (clock_now_s() - started_s) / MAX(pair.cases, 1);
     return fatal;
 }

@@ -47,8 +47,8 @@ static bool read_heading(Source *source, GError **error)
     return comparand_parse(source->chunk, &source->current, error);
 }
 
-static bool compare_elements(Source sources[SIDES], const Tolerance *tolerance, char **difference,
-                             Side *culprit, GError **error)
+static bool compare_elements(Source sources[SIDES], const Tolerance *tolerance,
+                             SavedComparison *found, Side *culprit, GError **error)
 {
     const Comparand *output = &sources[LEGACY].current;
     Differences differences = {0};
@@ -66,14 +66,15 @@ static bool compare_elements(Source sources[SIDES], const Tolerance *tolerance, 
         comparand_compare(output, tolerance, (guchar *)sources[LEGACY].chunk,
                           (guchar *)sources[CANDIDATE].chunk, count, &differences);
     }
-    *difference = comparand_describe(output, tolerance, &differences);
+    found->tolerance_used = MAX(found->tolerance_used, differences.tolerance_used);
+    found->difference = comparand_describe(output, tolerance, &differences);
     return true;
 }
 
-static bool compare_sources(Source sources[SIDES], const Tolerance *tolerance, char **difference,
-                            Side *culprit, GError **error)
+static bool compare_sources(Source sources[SIDES], const Tolerance *tolerance,
+                            SavedComparison *found, Side *culprit, GError **error)
 {
-    while (!*difference) {
+    while (!found->difference) {
         const Comparand *outputs[SIDES];
 
         for (Side side = LEGACY; side <= CANDIDATE; side++) {
@@ -84,25 +85,29 @@ static bool compare_sources(Source sources[SIDES], const Tolerance *tolerance, c
         }
         if (!outputs[LEGACY] && !outputs[CANDIDATE])
             break;
-        *difference = comparand_mismatch(outputs[LEGACY], outputs[CANDIDATE]);
-        if (!*difference && !compare_elements(sources, tolerance, difference, culprit, error))
+        found->difference = comparand_mismatch(outputs[LEGACY], outputs[CANDIDATE]);
+        if (!found->difference && !compare_elements(sources, tolerance, found, culprit, error))
             return false;
     }
     return true;
 }
 
-bool saved_compare(const char *const paths[SIDES], const Tolerance *tolerance, char **difference,
-                   Side *culprit, GError **error)
+void saved_comparison_clear(SavedComparison *found)
+{
+    g_free(found->difference);
+}
+
+bool saved_compare(const char *const paths[SIDES], const Tolerance *tolerance,
+                   SavedComparison *found, Side *culprit, GError **error)
 {
     Source sources[SIDES] = {{0}};
     bool going = true;
 
-    *difference = NULL;
     for (Side side = LEGACY; side <= CANDIDATE && going; side++) {
         *culprit = side;
         going = open_source(&sources[side], paths[side], error);
     }
-    going = going && compare_sources(sources, tolerance, difference, culprit, error);
+    going = going && compare_sources(sources, tolerance, found, culprit, error);
     for (Side side = LEGACY; side <= CANDIDATE; side++) {
         if (sources[side].file)
             fclose(sources[side].file);

@@ -3,7 +3,15 @@
 
 #include "core/job.h"
 
-/* Sets `*difference` to a new sentence on the first output that differs, or to NULL. A file that
- * cannot be used is an error, whose subject is the side `*culprit`. */
-bool saved_compare(const char *const paths[SIDES], const Tolerance *tolerance, char **difference,
-                   Side *culprit, GError **error);
+typedef struct {
+    char *difference;      /* a sentence on the first output that differs, or NULL */
+    double tolerance_used; /* the largest share of it that an element needed */
+} SavedComparison;
+
+void saved_comparison_clear(SavedComparison *found);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SavedComparison, saved_comparison_clear)
+
+/* `found` starts as zeros. A file that cannot be used is an error, whose subject is the side
+ * `*culprit`. */
+bool saved_compare(const char *const paths[SIDES], const Tolerance *tolerance,
+                   SavedComparison *found, Side *culprit, GError **error);

@@ -66,8 +66,7 @@ char *toolchain_describe_in(Cell *cell, GStrv env, const char *extra, const Stop
     g_autofree char *harness = outputs_digest(
         root,
         (const char *[]){"include/benchfarm.h", "include/benchfarm", "lib/libbenchfarm.a",
-                         "lib/make_venv.py", "lib/python-startup/sitecustomize.py",
-                         "python/benchfarm.py", NULL},
+                         "lib/make_venv.py", "lib/python-startup/sitecustomize.py", NULL},
         NULL);
     g_autofree char *printable = g_strchomp(text_printable(versions, -1));
     return g_strdup_printf("%s%sharness %.12s", printable, *printable ? "\n" : "", harness);

@@ -143,6 +143,8 @@ bool worker_greet(Worker *worker, guint32 seed, bool flush, GError **error)
         worker->warning = g_utf8_make_valid(warning, (gssize)MIN(strlen(warning), 1000));
 
     g_auto(GStrv) offers = g_strsplit(json_text_or(hello->fields, "capabilities", ""), ",", -1);
+    worker->can_call = g_strv_contains((const char *const *)offers, WORKER_CALLS);
+    worker->can_check_later = g_strv_contains((const char *const *)offers, WORKER_LATER);
     worker->can_fork = g_strv_contains((const char *const *)offers, WORKER_FORK);
     worker->can_save = g_strv_contains((const char *const *)offers, WORKER_SAVE);
 

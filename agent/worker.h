@@ -6,7 +6,9 @@
 #include "system/process.h"
 
 /* The capabilities that a worker can offer. */
+#define WORKER_CALLS "calls/1"
 #define WORKER_FORK "fork/1"
+#define WORKER_LATER "later/1"
 #define WORKER_SAVE "save/1"
 
 typedef struct {
@@ -16,7 +18,7 @@ typedef struct {
     double timeout_s; /* for each reply */
     double tick_s;
     char *warning; /* for the report, or NULL */
-    bool can_fork, can_save;
+    bool can_call, can_check_later, can_fork, can_save;
     bool forked; /* a fork of the process is answering in its place */
 } Worker;
 

@@ -1,6 +1,31 @@
 #include "agent/worker_pair.h"
 
+#include <string.h>
+
 #include "core/axes.h"
+
+void pair_clear(Pair *pair)
+{
+    for (Side side = LEGACY; side <= CANDIDATE; side++) {
+        line_free(g_steal_pointer(&pair->opened[side]));
+        json_decref(g_steal_pointer(&pair->checked[side]));
+    }
+}
+
+void pair_begin_case(Pair *pair, const char *name)
+{
+    g_autofree char *label = axes_case_label(name, pair->point);
+
+    pair_clear(pair);
+    pair->name = name;
+    pair->take_turns = false;
+    pair->cases++;
+    pair->state = g_hash_table_lookup(pair->match->case_states, label);
+    if (!pair->state) {
+        pair->state = g_new0(CaseState, 1);
+        g_hash_table_insert(pair->match->case_states, g_steal_pointer(&label), pair->state);
+    }
+}
 
 Line *pair_ask(Pair *pair, Side side, const char *request, json_t *names, bool *out_of_memory,
                GError **error)
@@ -16,6 +41,30 @@ Line *pair_ask(Pair *pair, Side side, const char *request, json_t *names, bool *
     }
     return bf_fail_null(error, BF_ERROR_BENCHMARK, "reported an error: %.1000s",
                         json_text_or(reply->fields, "message", "it gave no reason"));
+}
+
+Line *pair_time(Pair *pair, Side side, const char *request, const char *key, double *seconds,
+                GError **error)
+{
+    if (!pair_open(pair, side, error))
+        return NULL;
+    monitor_mark(pair->match->monitor, &side);
+    g_autoptr(Line) reply = pair_ask(pair, side, request, NULL, NULL, error);
+    monitor_mark(pair->match->monitor, NULL);
+    if (!reply)
+        return NULL;
+    *seconds = line_number(reply, key);
+    if (!(*seconds >= G_MINDOUBLE))
+        return bf_fail_null(error, BF_ERROR_BENCHMARK,
+                            "gave \"%.40s\" as a time, which must be above zero",
+                            json_text_or(reply->fields, key, ""));
+    return g_steal_pointer(&reply);
+}
+
+void pair_put_layout_bias(const Pair *pair, json_t *reading, double bias_s)
+{
+    if (pair->match->parents_reused && bias_s > json_number_or(reading, "layout_bias", 0))
+        json_put_number(reading, "layout_bias", bias_s);
 }
 
 GString *pair_request(const Pair *pair, Side side, const char *verb)
@@ -40,24 +89,19 @@ bool pair_close(Pair *pair, Side side, GError **error)
 static bool check_timer(Pair *pair, Side side, GError **error)
 {
     const char *timer = json_text(pair->opened[side]->fields, "timer");
-    g_autofree char *label = axes_case_label(pair->name, pair->point);
+    const char *legacy = pair->state->timers[LEGACY], *candidate = pair->state->timers[CANDIDATE];
+    char *first = pair->state->timers[side];
+    size_t size = sizeof pair->state->timers[side];
 
     if (!timer)
         return true;
-    if (!json_object_get(pair->match->timers, label))
-        json_object_set_new(pair->match->timers, label, json_object());
-    json_t *timers = json_object_get(pair->match->timers, label);
-    const char *earlier = json_text_or(timers, side_name(side), timer);
-    if (!g_str_equal(timer, earlier))
+    if (*first && strncmp(timer, first, size - 1) != 0)
         return bf_fail(error, BF_ERROR_BENCHMARK,
                        "changed its timer from \"%.40s\" to \"%.40s\" between rounds. Choose one "
                        "with timer= in the benchmark",
-                       earlier, timer);
-    json_put_text(timers, side_name(side), timer);
-
-    const char *legacy = json_text(timers, side_name(LEGACY));
-    const char *candidate = json_text(timers, side_name(CANDIDATE));
-    if (!legacy || !candidate || g_str_equal(legacy, candidate))
+                       first, timer);
+    g_strlcpy(first, timer, size);
+    if (!*legacy || !*candidate || g_str_equal(legacy, candidate))
         return true;
     pair->culprit = CANDIDATE;
     return bf_fail(
@@ -72,6 +116,8 @@ bool pair_open(Pair *pair, Side side, GError **error)
     if (pair->open[side])
         return true;
     g_autoptr(GString) request = pair_request(pair, side, "open");
+    if (!pair->state->probed)
+        line_add(request, "probe", "1");
     line_add(request, "name", pair->name);
 
     while (!pair->open[side]) {
@@ -87,5 +133,6 @@ bool pair_open(Pair *pair, Side side, GError **error)
         pair->open[side] = !crowded;
         pair->take_turns |= crowded;
     }
+    pair->state->stray_work |= line_number(pair->opened[side], "stray") == 1;
     return check_timer(pair, side, error);
 }

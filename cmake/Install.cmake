@@ -71,7 +71,9 @@ configure_file(cmake/benchfarm.pc.in ${built}/lib/pkgconfig/benchfarm.pc @ONLY)
 install(TARGETS benchfarm_harness DESTINATION ${root}/lib COMPONENT dev)
 install(DIRECTORY kernels/include DESTINATION ${root} COMPONENT dev)
 install(DIRECTORY ${built}/lib/cmake ${built}/lib/pkgconfig DESTINATION ${root}/lib COMPONENT dev)
-install(FILES python/benchfarm.py python/pyproject.toml DESTINATION ${root}/python COMPONENT dev)
+install(FILES python/pyproject.toml DESTINATION ${root}/python COMPONENT dev)
+install(DIRECTORY python/benchfarm DESTINATION ${root}/python COMPONENT dev
+  PATTERN __pycache__ EXCLUDE)
 bf_install_link(dev ${package} ${CMAKE_INSTALL_LIBDIR}/cmake)
 # Not a link: ${pcfiledir} would be the link's folder.
 bf_way_to_root(way_to_root ${CMAKE_INSTALL_LIBDIR}/pkgconfig "")

@@ -127,28 +127,51 @@ char *comparand_mismatch(const Comparand *legacy, const Comparand *candidate)
                            legacy->name, candidate->type->name, after, legacy->type->name, before);
 }
 
-static bool agree(const ElementType *type, const Tolerance *tolerance, guint64 legacy,
-                  guint64 candidate)
+/* The share of the tolerance by which two elements differ: above 1 if they do not agree. */
+static double share_of_tolerance(const ElementType *type, const Tolerance *tolerance,
+                                 guint64 legacy, guint64 candidate)
 {
-    if (legacy == candidate || !type->decode)
-        return legacy == candidate;
+    if (legacy == candidate)
+        return 0;
+    if (!type->decode)
+        return INFINITY;
     double before = type->decode(legacy), after = type->decode(candidate);
-    return isfinite(before) && isfinite(after) &&
-           fabs(after - before) <= tolerance->absolute + tolerance->relative * fabs(before);
+    if (!isfinite(before) || !isfinite(after))
+        return INFINITY;
+    double allowed = tolerance->absolute + tolerance->relative * fabs(before);
+    double distance = fabs(after - before);
+    return distance > allowed ? INFINITY : distance > 0 ? distance / allowed : 0;
+}
+
+static void compare_element(const ElementType *type, const Tolerance *tolerance,
+                            const guchar *legacy, const guchar *candidate, guint64 position,
+                            Differences *differences)
+{
+    double share = share_of_tolerance(type, tolerance, load(type, legacy), load(type, candidate));
+
+    if (share <= 1) {
+        differences->tolerance_used = fmax(differences->tolerance_used, share);
+    } else if (differences->differing++ == 0) {
+        differences->first = position;
+        memcpy(differences->elements[LEGACY], legacy, type->bytes);
+        memcpy(differences->elements[CANDIDATE], candidate, type->bytes);
+    }
 }
 
 void comparand_compare(const Comparand *comparand, const Tolerance *tolerance, const guchar *legacy,
                        const guchar *candidate, size_t count, Differences *differences)
 {
-    const ElementType *type = comparand->type;
+    enum { BLOCK_ELEMENTS = 64 };
+    size_t bytes = comparand->type->bytes;
 
-    for (size_t i = 0; i < count; i++, legacy += type->bytes, candidate += type->bytes) {
-        if (agree(type, tolerance, load(type, legacy), load(type, candidate)) ||
-            differences->differing++ > 0)
+    /* Outputs can have billions of elements, most of them with the same bits. */
+    for (size_t block = 0; block < count; block += BLOCK_ELEMENTS) {
+        size_t end = MIN(block + BLOCK_ELEMENTS, count);
+        if (memcmp(legacy + block * bytes, candidate + block * bytes, (end - block) * bytes) == 0)
             continue;
-        differences->first = differences->seen + i;
-        memcpy(differences->elements[LEGACY], legacy, type->bytes);
-        memcpy(differences->elements[CANDIDATE], candidate, type->bytes);
+        for (size_t i = block; i < end; i++)
+            compare_element(comparand->type, tolerance, legacy + i * bytes, candidate + i * bytes,
+                            differences->seen + i, differences);
     }
     differences->seen += count;
 }

@@ -21,6 +21,7 @@ typedef struct {
     guint64 seen, differing;
     guint64 first; /* the position of the first element that differs */
     guchar elements[SIDES][8];
+    double tolerance_used; /* the largest share of it that an element within it needed */
 } Differences;
 
 /* Reads an `output` line (docs/worker-protocol.md). An error follows the worker as its subject. */

@@ -1,2 +1,5 @@
 # Where the runner puts it on a job's PYTHONPATH.
-configure_file(benchfarm.py ${PROJECT_BINARY_DIR}/python/benchfarm.py COPYONLY)
+bf_sources(modules benchfarm/*.py)
+foreach(file ${modules} benchfarm/py.typed)
+  configure_file(${file} ${PROJECT_BINARY_DIR}/python/${file} COPYONLY)
+endforeach()

@@ -17,6 +17,8 @@ struct BfBuffer {
     size_t words; /* allocated; any bytes past `bytes` are filled and poisoned with the rest */
     uint64_t seed;
     unsigned handling;
+    bool uploaded;
+    bool varied; /* is to have other values for one launch */
 };
 
 static const struct {
@@ -94,10 +96,10 @@ void *bf_scratch(BfCase *c, BfType type, size_t count)
     return add(c, type, count, 0);
 }
 
-static const BfBuffer *find_range(BfCase *c, const char *caller, const void *memory, size_t offset,
-                                  size_t bytes)
+static BfBuffer *find_range(BfCase *c, const char *caller, const void *memory, size_t offset,
+                            size_t bytes)
 {
-    const BfBuffer *buffer = c->buffers;
+    BfBuffer *buffer = c->buffers;
 
     while (buffer && buffer->memory != memory)
         buffer = buffer->next;
@@ -111,13 +113,14 @@ static const BfBuffer *find_range(BfCase *c, const char *caller, const void *mem
 
 bool bf_upload(BfCase *c, void *buffer, size_t offset, const void *source, size_t bytes)
 {
-    const BfBuffer *found = find_range(c, "bf_upload", buffer, offset, bytes);
+    BfBuffer *found = find_range(c, "bf_upload", buffer, offset, bytes);
 
     if (!found)
         return false;
     if (found->handling & ANY_OUTPUT)
         return bf_fault_set(&c->fault, BF_FAULT_FAILED,
                             "bf_upload: a check would overwrite this buffer, as it is an output");
+    found->uploaded = true;
     return c->worker->backend->upload(c->worker->device, buffer, offset, source, bytes, &c->fault);
 }
 
@@ -153,6 +156,77 @@ bool bf_buffers_digest(BfCase *c, bool inexact_too, BfDigest *digest)
         digest->value = bf_pattern_random(digest->value ^ sum, buffer->bytes);
     }
     return true;
+}
+
+size_t bf_buffers_count_outputs(const BfCase *c)
+{
+    size_t count = 0;
+
+    for (const BfBuffer *buffer = c->buffers; buffer; buffer = buffer->next)
+        count += (buffer->handling & ANY_OUTPUT) != 0;
+    return count;
+}
+
+bool bf_buffers_digest_each(BfCase *c, uint64_t *digests)
+{
+    const BfWorker *worker = c->worker;
+
+    for (const BfBuffer *buffer = c->buffers; buffer && bf_ok(c); buffer = buffer->next)
+        if (buffer->handling & ANY_OUTPUT)
+            worker->backend->digest(worker->device, buffer->memory, buffer->words, digests++,
+                                    &c->fault);
+    return bf_ok(c);
+}
+
+/* A set-up may have turned random bits into indices, which other bits must not replace. If there
+ * is no room for a copy to compare with, the answer is no. */
+static bool is_as_filled(BfCase *c, const BfBuffer *buffer)
+{
+    const BfBackend *backend = c->worker->backend;
+    void *device = c->worker->device;
+    BfFault no_room = {0};
+    uint64_t expected = 0;
+    uint64_t found = 0;
+
+    if (buffer->handling & ANY_OUTPUT)
+        return true; /* every check fills it again */
+    void *copy = backend->allocate(device, buffer->words * 8, &no_room);
+    if (!copy)
+        return false;
+    bool read = backend->fill(device, copy, buffer->words, buffer->type, buffer->seed, &c->fault) &&
+                backend->digest(device, copy, buffer->words, &expected, &c->fault) &&
+                backend->digest(device, buffer->memory, buffer->words, &found, &c->fault);
+    backend->release(device, copy);
+    return read && found == expected;
+}
+
+static bool refill_varied(BfCase *c, uint64_t seed_change)
+{
+    for (const BfBuffer *buffer = c->buffers; buffer && bf_ok(c); buffer = buffer->next)
+        if (buffer->varied)
+            c->worker->backend->fill(c->worker->device, buffer->memory, buffer->words, buffer->type,
+                                     buffer->seed ^ seed_change, &c->fault);
+    return bf_ok(c);
+}
+
+bool bf_buffers_vary_inputs(BfCase *c)
+{
+    bool any = false;
+
+    for (BfBuffer *buffer = c->buffers; buffer; buffer = buffer->next) {
+        bool filled = buffer->handling & FILLED;
+
+        buffer->varied = filled && !buffer->uploaded && is_as_filled(c, buffer);
+        if (!buffer->varied && (filled || buffer->uploaded) && buffer->type >= BF_F16)
+            return false;
+        any |= buffer->varied;
+    }
+    return any && refill_varied(c, UINT64_MAX);
+}
+
+bool bf_buffers_restore_inputs(BfCase *c)
+{
+    return refill_varied(c, 0);
 }
 
 /* False if the file could not be written; a failed download is left in the case. */

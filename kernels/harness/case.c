@@ -64,14 +64,15 @@ bool bf_case_finish(BfCase *c)
     return c->worker->backend->finish(c->worker->device, &c->fault) && bf_ok(c);
 }
 
-bool bf_case_check(BfCase *c, bool inexact_too, BfDigest *digest)
+bool bf_case_check(BfCase *c, uint64_t index, bool inexact_too, BfDigest *digest)
 {
+    *digest = (BfDigest){0};
     c->wrong = (BfFault){0};
     /* Waiting keeps the poison ahead of a launcher that uses streams of its own. */
     if (!bf_buffers_reset(c) || !bf_case_finish(c))
         return false;
 
-    c->launches = 0;
+    c->launches = index;
     c->benchmark->launch(c);
     if (bf_case_finish(c) && bf_buffers_digest(c, inexact_too, digest) && c->benchmark->check) {
         c->checking = true;
@@ -80,6 +81,10 @@ bool bf_case_check(BfCase *c, bool inexact_too, BfDigest *digest)
         bf_case_finish(c);
     }
     c->launches++;
+    if (index == 0) {
+        c->first_checked[inexact_too] = true;
+        c->first_digests[inexact_too] = *digest;
+    }
     return bf_ok(c);
 }
 

@@ -7,6 +7,11 @@ typedef struct BfParameter BfParameter;
 typedef struct BfBuffer BfBuffer;
 typedef struct BfBlock BfBlock;
 
+typedef struct {
+    bool present; /* false if the case has no output that the digest covers */
+    uint64_t value;
+} BfDigest;
+
 struct BfCase {
     const BfWorker *worker;
     const BfBenchmark *benchmark;
@@ -23,6 +28,12 @@ struct BfCase {
     uint64_t randoms;
     uint64_t launches;
     int64_t held_launches; /* how many of a sample's launches are queued behind the hold */
+    double estimate_s;     /* of one launch, from the latest slice */
+    bool memory_polled;
+
+    /* What launch 0 gave, without and with the inexact outputs. */
+    bool first_checked[2];
+    BfDigest first_digests[2];
 
     /* Negative until declared. */
     double bytes_read;
@@ -31,11 +42,6 @@ struct BfCase {
     const char *operations_type; /* NULL unless one was named */
     char config[512];
 };
-
-typedef struct {
-    bool present; /* false if the case has no output that the digest covers */
-    uint64_t value;
-} BfDigest;
 
 /* The caller owns the struct, and ends with bf_case_close() whatever happened. */
 void bf_case_init(BfCase *c, const BfWorker *worker, const BfBenchmark *benchmark);
@@ -46,6 +52,6 @@ bool bf_case_setup(BfCase *c);
 void bf_case_launch(BfCase *c);
 /* Waits for the device, even if the case has failed. */
 bool bf_case_finish(BfCase *c);
-/* True if the check could be made; `wrong` then says what it found. The digest covers the exact
- * outputs, and the others if `inexact_too`. */
-bool bf_case_check(BfCase *c, bool inexact_too, BfDigest *digest);
+/* Checks a launch whose bf_launch_index() is `index`. True if the check could be made; `wrong` then
+ * says what it found. The digest covers the exact outputs, and the others if `inexact_too`. */
+bool bf_case_check(BfCase *c, uint64_t index, bool inexact_too, BfDigest *digest);

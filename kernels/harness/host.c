@@ -3,16 +3,21 @@
 
 #include <benchfarm/backend.h>
 #include <benchfarm/pattern.h>
+#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { CACHE_LINE = 64, ASSUMED_CACHE_BYTES = 32 << 20, TICK_READINGS = 16 };
 
+/* The kernel counts resident pages in batches, and malloc() keeps some of what is freed. */
+static const double memory_floor_bytes = 4 << 20;
+
 typedef struct {
     int64_t marks_ns[BF_MARKS];
     unsigned char *sweep; /* made by the first flush */
     size_t sweep_bytes;
+    bool peak_was_reset;
 } Host;
 
 static void read_model_name(char *name, size_t size)
@@ -82,6 +87,8 @@ static void *host_open(BfDeviceInfo *info, BfFault *fault)
     }
     read_model_name(info->name, sizeof info->name);
     info->tick_s = measure_tick_s();
+    info->marks_all_queues = true;
+    info->memory_floor_bytes = memory_floor_bytes;
     return host;
 }
 
@@ -193,6 +200,44 @@ static bool host_elapsed(void *device, int from, int to, double *seconds, BfFaul
     return host_finish(device, fault);
 }
 
+static double peak_resident_bytes(void)
+{
+    static const char key[] = "VmHWM:";
+    FILE *file = fopen("/proc/self/status", "re");
+    double bytes = -1;
+    char line[256];
+
+    while (file && fgets(line, sizeof line, file))
+        if (strncmp(line, key, strlen(key)) == 0)
+            bytes = 1024.0 * (double)strtoull(line + strlen(key), NULL, 10);
+    if (file)
+        fclose(file);
+    return bytes;
+}
+
+static bool reset_peak(void)
+{
+    FILE *file = fopen("/proc/self/clear_refs", "we");
+
+    if (!file)
+        return false;
+    bool written = fputs("5", file) >= 0;
+    return fclose(file) == 0 && written;
+}
+
+static double host_peak_memory(void *device, bool reset)
+{
+    Host *host = device;
+
+    if (reset) {
+#ifdef __GLIBC__
+        malloc_trim(0); /* what earlier cases have freed */
+#endif
+        host->peak_was_reset = reset_peak();
+    }
+    return host->peak_was_reset ? peak_resident_bytes() - (double)host->sweep_bytes : -1;
+}
+
 const BfBackend *bf_host(void)
 {
     static const BfBackend backend = {
@@ -210,6 +255,7 @@ const BfBackend *bf_host(void)
         .flush = host_flush,
         .mark = host_mark,
         .elapsed = host_elapsed,
+        .peak_memory = host_peak_memory,
     };
 
     return &backend;

@@ -1,5 +1,7 @@
 /* The worker's end of docs/worker-protocol.md. */
 #include "buffer.h"
+#include "calls.h"
+#include "later.h"
 #include "line.h"
 #include "number.h"
 #include "parameter.h"
@@ -37,11 +39,25 @@ static void begin_case(Server *server, BfCase *c, const BfBenchmark *benchmark,
     }
 }
 
+/* Sends the line that ends a request, after which the other side may allocate. */
+static bool send_reply(Server *server)
+{
+    bf_worker_note_memory(server->worker, true);
+    bf_line_send(server->channel);
+    return true;
+}
+
 static bool reply_ok(Server *server)
 {
     bf_line_begin(server->channel, "ok");
-    bf_line_send(server->channel);
-    return true;
+    return send_reply(server);
+}
+
+static bool asks_for(const BfLine *request, const char *key)
+{
+    const char *value = bf_line_field(request, key);
+
+    return value && strcmp(value, "1") == 0;
 }
 
 static bool handle_list(Server *server, const BfLine *request, BfFault *fault)
@@ -63,7 +79,7 @@ static bool handle_list(Server *server, const BfLine *request, BfFault *fault)
     return reply_ok(server);
 }
 
-static void add_if_declared(BfChannel *channel, const char *key, double amount)
+static void add_if_known(BfChannel *channel, const char *key, double amount)
 {
     if (amount >= 0)
         bf_line_add_number(channel, key, amount);
@@ -73,6 +89,7 @@ static bool handle_open(Server *server, const BfLine *request, BfFault *fault)
 {
     BfCase *c = &server->current;
     const char *name = bf_line_field(request, "name");
+    bool stray = false;
     BfSlice slice;
 
     if (!name)
@@ -82,7 +99,13 @@ static bool handle_open(Server *server, const BfLine *request, BfFault *fault)
         return false;
     bf_case_close(c);
     begin_case(server, c, benchmark, request);
-    if (!bf_case_setup(c) || !bf_timing_warm_up(c, &slice))
+    if (!bf_case_setup(c))
+        return false;
+    /* What the set-up has freed again does not count. */
+    bf_worker_note_memory(server->worker, true);
+    server->worker->backend->peak_memory(server->worker->device, true);
+    if (!bf_timing_warm_up(c, &slice) ||
+        (asks_for(request, "probe") && !bf_timing_find_stray_work(c, &stray)))
         return false;
 
     const char *unread = bf_parameter_unread_axis(c);
@@ -93,15 +116,16 @@ static bool handle_open(Server *server, const BfLine *request, BfFault *fault)
     bf_line_begin(server->channel, "ok");
     bf_line_add_number(server->channel, "estimate", slice.median_s);
     bf_line_add_number(server->channel, "cost", slice.cost_s);
-    add_if_declared(server->channel, "bytes_read", c->bytes_read);
-    add_if_declared(server->channel, "bytes_written", c->bytes_written);
-    add_if_declared(server->channel, "operations", c->operations);
+    if (stray)
+        bf_line_add(server->channel, "stray", "1");
+    add_if_known(server->channel, "bytes_read", c->bytes_read);
+    add_if_known(server->channel, "bytes_written", c->bytes_written);
+    add_if_known(server->channel, "operations", c->operations);
     if (c->operations_type)
         bf_line_add(server->channel, "operations_type", c->operations_type);
     if (*c->config)
         bf_line_add(server->channel, "config", c->config);
-    bf_line_send(server->channel);
-    return true;
+    return send_reply(server);
 }
 
 static bool need_case(const Server *server, const BfLine *request, BfFault *fault)
@@ -110,15 +134,41 @@ static bool need_case(const Server *server, const BfLine *request, BfFault *faul
            bf_fault_set(fault, BF_FAULT_FAILED, "\"%s\" needs an open case", request->verb);
 }
 
+static bool check_later(Server *server, const BfLine *request)
+{
+    BfCase *c = &server->current;
+    const char *path = bf_line_field(request, "save");
+    bool probe = asks_for(request, "probe");
+    BfLater later;
+
+    if (!bf_later_check(c, asks_for(request, "inexact"), probe, &later) ||
+        (path && !bf_buffers_save(c, path)))
+        return false;
+
+    bf_line_begin(server->channel, "ok");
+    bf_line_add(server->channel, "repeats", later.repeats ? "1" : "0");
+    if (c->wrong.kind != BF_FAULT_NONE)
+        bf_line_add(server->channel, "later_wrong", c->wrong.message);
+    else if (c->benchmark->check)
+        bf_line_add(server->channel, "later_right", "1");
+    if (probe)
+        bf_line_add(server->channel, "rewrites", later.rewrites ? "1" : "0");
+    if (later.follows)
+        bf_line_add(server->channel, "follows", later.follows);
+    return send_reply(server);
+}
+
 static bool handle_check(Server *server, const BfLine *request, BfFault *fault)
 {
     BfCase *c = &server->current;
-    const char *inexact = bf_line_field(request, "inexact");
     const char *path = bf_line_field(request, "save");
     BfDigest digest;
 
-    if (!need_case(server, request, fault) ||
-        !bf_case_check(c, inexact && strcmp(inexact, "1") == 0, &digest) ||
+    if (!need_case(server, request, fault))
+        return false;
+    if (asks_for(request, "later"))
+        return check_later(server, request);
+    if (!bf_case_check(c, 0, asks_for(request, "inexact"), &digest) ||
         (path && !bf_buffers_save(c, path)))
         return false;
 
@@ -131,8 +181,7 @@ static bool handle_check(Server *server, const BfLine *request, BfFault *fault)
         snprintf(hex, sizeof hex, "%016" PRIx64, digest.value);
         bf_line_add(server->channel, "digest", hex);
     }
-    bf_line_send(server->channel);
-    return true;
+    return send_reply(server);
 }
 
 static bool read_count(const BfLine *request, const char *key, int64_t max, int64_t *count,
@@ -154,15 +203,34 @@ static bool handle_slice(Server *server, const BfLine *request, BfFault *fault)
     if (!need_case(server, request, fault) ||
         !read_count(request, "samples", BF_MAX_SAMPLES, &samples, fault) ||
         !read_count(request, "batch", BF_MAX_BATCH, &batch, fault) ||
-        !bf_timing_slice(&server->current, samples, batch, &slice))
+        !bf_timing_slice(&server->current, samples, batch,
+                         asks_for(request, "wall") ? BF_CLOCK_WALL : BF_CLOCK_MARKS, &slice))
         return false;
 
     bf_line_begin(server->channel, "ok");
     bf_line_add_number(server->channel, "median", slice.median_s);
     if (slice.unheld)
         bf_line_add(server->channel, "held", "0");
-    bf_line_send(server->channel);
-    return true;
+    return send_reply(server);
+}
+
+static bool handle_calls(Server *server, const BfLine *request, BfFault *fault)
+{
+    int64_t count = 0;
+    int64_t microseconds = 0;
+    BfCalls calls;
+
+    if (!need_case(server, request, fault) ||
+        !read_count(request, "count", BF_MAX_SAMPLES, &count, fault) ||
+        !read_count(request, "microseconds", BF_MAX_SAMPLES, &microseconds, fault) ||
+        !bf_calls_measure(&server->current, count, (double)microseconds * 1e-6, &calls))
+        return false;
+
+    bf_line_begin(server->channel, "ok");
+    bf_line_add_number(server->channel, "mean", calls.mean_s);
+    add_if_known(server->channel, "memory", calls.peak_bytes);
+    bf_line_add_number(server->channel, "memory_floor", server->worker->info.memory_floor_bytes);
+    return send_reply(server);
 }
 
 static bool handle_close(Server *server, const BfLine *request, BfFault *fault)
@@ -178,7 +246,7 @@ static const struct {
     Handler *handle;
 } handlers[] = {
     {"list", handle_list},   {"open", handle_open},   {"check", handle_check},
-    {"slice", handle_slice}, {"close", handle_close},
+    {"slice", handle_slice}, {"calls", handle_calls}, {"close", handle_close},
 };
 
 /* Any version will do: the runner has seen ours, and it is the one that adapts. */
@@ -234,6 +302,7 @@ static int answer_requests(Server *server)
 
         if (!bf_line_read(server->channel, &request, &fault))
             return BF_EXIT_OK;
+        bf_worker_note_memory(server->worker, false);
         if (fault.kind == BF_FAULT_NONE && dispatch(server, &request, &fault))
             continue;
 
@@ -241,6 +310,7 @@ static int answer_requests(Server *server)
             fault = server->current.fault;
         /* Close first: the reply promises that the memory is free. */
         bf_case_close(&server->current);
+        bf_worker_note_memory(server->worker, true);
         bool lost = bf_worker_lost_device(server->worker);
         send_error(server->channel, &fault, lost);
         if (lost)
@@ -261,7 +331,7 @@ int bf_serve(BfWorker *worker, int fd)
     if (bf_worker_start(worker, &fault)) {
         bf_line_begin(server.channel, "hello");
         bf_line_add(server.channel, "version", "1");
-        bf_line_add(server.channel, "capabilities", "save/1");
+        bf_line_add(server.channel, "capabilities", "save/1,calls/1,later/1");
         bf_line_add(server.channel, "backend", worker->backend->name);
         bf_line_add(server.channel, "device", worker->info.name);
         bf_line_add_number(server.channel, "tick", worker->info.tick_s);

@@ -111,14 +111,17 @@ static int measure(BfCase *c, const Settings *settings)
 {
     BfSlice slice;
     BfDigest digest;
+    bool stray = false;
 
-    if (!bf_case_setup(c) || !bf_timing_warm_up(c, &slice) || !bf_case_check(c, false, &digest))
+    if (!bf_case_setup(c) || !bf_timing_warm_up(c, &slice) ||
+        !bf_timing_find_stray_work(c, &stray) || !bf_case_check(c, 0, false, &digest))
         return BF_EXIT_FAILED;
     if (c->wrong.kind != BF_FAULT_NONE) {
         fprintf(stderr, "%s: wrong output: %s\n", bf_name(c), c->wrong.message);
         return BF_EXIT_WRONG;
     }
-    if (!bf_timing_slice(c, choose_samples(settings, &slice), (int64_t)settings->batch, &slice))
+    if (!bf_timing_slice(c, choose_samples(settings, &slice), (int64_t)settings->batch,
+                         stray ? BF_CLOCK_WALL : BF_CLOCK_MARKS, &slice))
         return BF_EXIT_FAILED;
     print_result(bf_name(c), slice.median_s);
     print_details(c, &digest, &slice);

@@ -11,9 +11,12 @@ enum {
     /* A hold can also expire because the host was descheduled, so once proves nothing. */
     HOLD_TRIES = 2,
     WARM_UP_SAMPLES = 8,
+    STRAY_TRIES = 3,
 };
 
 static const double warm_up_s = 500e-6;
+/* How much longer than the time between its marks a launch may keep the device busy. */
+static const double stray_margin = 0.1;
 
 static void launch_times(BfCase *c, int64_t count)
 {
@@ -67,6 +70,23 @@ static bool take_sample(BfCase *c, int64_t batch, double *seconds)
     }
 }
 
+/* Sets `*queued_s` to the part of `*seconds` that passed before the launcher returned. */
+static bool take_wall_sample(BfCase *c, int64_t batch, double *seconds, double *queued_s)
+{
+    const BfBackend *backend = c->worker->backend;
+
+    if ((c->worker->flush && !backend->flush(c->worker->device, &c->fault)) || !bf_case_finish(c))
+        return false;
+    int64_t start_ns = bf_clock_ns();
+    if (batch == 0) /* to see what waiting for any work costs */
+        backend->mark(c->worker->device, 0, &c->fault);
+    launch_times(c, batch);
+    *queued_s = bf_clock_since_s(start_ns);
+    bool finished = bf_case_finish(c);
+    *seconds = bf_clock_since_s(start_ns);
+    return finished;
+}
+
 static int compare_doubles(const void *left, const void *right)
 {
     double a = *(const double *)left;
@@ -81,7 +101,7 @@ static double median(double *values, size_t count)
     return (values[(count - 1) / 2] + values[count / 2]) / 2;
 }
 
-bool bf_timing_slice(BfCase *c, int64_t samples, int64_t batch, BfSlice *slice)
+bool bf_timing_slice(BfCase *c, int64_t samples, int64_t batch, BfClock clock, BfSlice *slice)
 {
     int64_t start_ns = bf_clock_ns();
     double *seconds = calloc((size_t)samples, sizeof *seconds);
@@ -89,33 +109,65 @@ bool bf_timing_slice(BfCase *c, int64_t samples, int64_t batch, BfSlice *slice)
     if (!seconds)
         return bf_fault_set(&c->fault, BF_FAULT_FAILED, "no memory for %" PRId64 " samples",
                             samples);
-    for (int64_t i = 0; i < samples && bf_ok(c); i++)
-        take_sample(c, batch, &seconds[i]);
+    for (int64_t i = 0; i < samples && bf_ok(c); i++) {
+        double queued_s = 0;
+
+        if (clock == BF_CLOCK_WALL)
+            take_wall_sample(c, batch, &seconds[i], &queued_s);
+        else
+            take_sample(c, batch, &seconds[i]);
+    }
     *slice = (BfSlice){
         .median_s = median(seconds, (size_t)samples) / (double)batch,
-        .cost_s = (double)(bf_clock_ns() - start_ns) * 1e-9 / (double)samples,
-        .unheld = c->worker->backend->hold && c->held_launches == 0,
+        .cost_s = bf_clock_since_s(start_ns) / (double)samples,
+        .unheld = c->worker->backend->hold && (c->held_launches == 0 || clock == BF_CLOCK_WALL),
     };
+    c->estimate_s = slice->median_s;
     free(seconds);
     return bf_ok(c);
+}
+
+static bool estimate(BfCase *c, int64_t samples, BfSlice *slice)
+{
+    return bf_timing_slice(c, samples, 1, BF_CLOCK_MARKS, slice);
 }
 
 bool bf_timing_warm_up(BfCase *c, BfSlice *slice)
 {
     /* The first launch loads code, and loading waits for the device: it must not be held. */
     c->held_launches = 0;
-    if (!bf_timing_slice(c, 1, 1, slice))
+    if (!estimate(c, 1, slice))
         return false;
 
     c->held_launches = c->worker->backend->hold ? HELD_LAUNCHES : 0;
-    if (!bf_timing_slice(c, 1, 1, slice))
+    if (!estimate(c, 1, slice))
         return false;
 
     /* The cost of that sample is no guide if it includes holds that expired. */
     double each_s = slice->unheld ? slice->median_s : slice->cost_s;
     if (each_s * WARM_UP_SAMPLES <= warm_up_s)
-        return bf_timing_slice(c, WARM_UP_SAMPLES, 1, slice);
+        return estimate(c, WARM_UP_SAMPLES, slice);
     if (each_s <= warm_up_s || slice->unheld)
-        return bf_timing_slice(c, (int64_t)(warm_up_s / each_s) + 1, 1, slice);
+        return estimate(c, (int64_t)(warm_up_s / each_s) + 1, slice);
+    return true;
+}
+
+/* Every try must show it, since a busy host makes any one of them longer. */
+bool bf_timing_find_stray_work(BfCase *c, bool *stray)
+{
+    *stray = !c->worker->info.marks_all_queues;
+    for (int i = 0; i < STRAY_TRIES && *stray; i++) {
+        double idle_s = 0;
+        double wall_s = 0;
+        double queued_s = 0;
+        double marked_s = 0;
+
+        if (!take_sample(c, 1, &marked_s) || !take_wall_sample(c, 0, &idle_s, &queued_s) ||
+            !take_wall_sample(c, 1, &wall_s, &queued_s))
+            return false;
+        /* Marks that are not held include the time of queueing. */
+        double busy_s = c->held_launches > 0 ? wall_s - queued_s : wall_s;
+        *stray = busy_s > marked_s * (1 + stray_margin) + 2 * idle_s;
+    }
     return true;
 }

@@ -3,13 +3,22 @@
 
 #include "case.h"
 
+typedef enum {
+    BF_CLOCK_MARKS,
+    BF_CLOCK_WALL, /* from an idle device until it is idle again */
+} BfClock;
+
 typedef struct {
     double median_s; /* of one launch */
     double cost_s;   /* the wall time of one sample */
-    bool unheld;     /* the back end can hold its queue, but not for this launcher */
+    bool unheld;     /* the back end can hold its queue, but not for this launcher or clock */
 } BfSlice;
 
 /* Must come first. Finds out whether the launcher can be held, and gives a rough first slice. */
 bool bf_timing_warm_up(BfCase *c, BfSlice *slice);
+/* After warm-up: whether the launcher leaves work on a queue that the back end's marks miss. If so,
+ * its slices must be timed by the wall clock. */
+bool bf_timing_find_stray_work(BfCase *c, bool *stray);
+
 /* Takes `samples` samples, each of `batch` launches. */
-bool bf_timing_slice(BfCase *c, int64_t samples, int64_t batch, BfSlice *slice);
+bool bf_timing_slice(BfCase *c, int64_t samples, int64_t batch, BfClock clock, BfSlice *slice);

@@ -49,6 +49,12 @@ bool bf_worker_lost_device(const BfWorker *worker)
     return !worker->backend->finish(worker->device, &ignored);
 }
 
+void bf_worker_note_memory(const BfWorker *worker, bool ours)
+{
+    if (worker->backend->note_memory)
+        worker->backend->note_memory(worker->device, ours);
+}
+
 static int serve_descriptor(BfWorker *worker, const char *text)
 {
     uint64_t fd = 0;

@@ -24,6 +24,9 @@ const BfBenchmark *bf_worker_find(const BfWorker *worker, const char *name, BfFa
 /* After a failure: whether the device is beyond use in this process. */
 bool bf_worker_lost_device(const BfWorker *worker);
 
+/* See note_memory() in BfBackend. */
+void bf_worker_note_memory(const BfWorker *worker, bool ours);
+
 /* Each returns the exit status. */
 int bf_serve(BfWorker *worker, int fd);
 int bf_standalone(BfWorker *worker);

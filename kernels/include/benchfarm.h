@@ -94,7 +94,8 @@ uint64_t bf_random(BfCase *c);
 
 /* The back end's queue: a cudaStream_t, hipStream_t or cl_command_queue, or NULL on the host. */
 void *bf_stream(const BfCase *c);
-/* Counts launches, for rotating among inputs. It is 0 in the launch that is checked. */
+/* Counts launches, for rotating among inputs. It is 0 in the launch that is checked before
+ * timing. */
 uint64_t bf_launch_index(const BfCase *c);
 
 /* What one launch does, for the report. */

@@ -12,7 +12,7 @@ static void commit_worker(const char *side, const char *first)
 {
     g_autofree char *script = g_strdup_printf(
         "reply() { echo \"$*\" >&3; }\n"
-        "reply hello version=1 tick=${TICK:-1e-9} novel=1\n"
+        "reply hello version=1 tick=${TICK:-1e-9} novel=1 capabilities=$OFFERS\n"
         "while read -r verb rest <&3; do\n"
         "  [ $verb = open ] && name=${rest##* }\n"
         "  echo \"%s $verb $rest\" >>$LOG\n"
@@ -41,19 +41,28 @@ static json_t *compare(int status, const char *legacy, const char *candidate, co
     return shell_json(status, COMPARE " --seed 42");
 }
 
-Test(workers, slices_are_interleaved_and_settled_cases_are_dropped)
+Test(workers, slices_are_interleaved)
 {
     g_autoptr(json_t) report = compare(1, "", "'slice name=a') reply ok median=2e-5 ;;",
                                        "'axes': {'x': ['p q']}, 'flush': false");
 
     report_case(report, "{'name': 'a', 'axes': {'x': 'p q'}, 'ratio': 2, 'rounds': 12,"
                         " 'details': {'legacy': {'config': 'threads=256', 'bytes_read': 64}}}");
-    report_case(report, "{'name': 'b c', 'verdict': 'unchanged', 'rounds': 4}");
+    report_case(report, "{'name': 'b c', 'verdict': 'unchanged', 'rounds': 12}");
     g_autofree char *blocks = shell_output("grep ' slice samples=5 batch=1$' log | cut -c1 | tr "
                                            "-d '\\n' | fold -w4 | sort -u | xargs");
     cr_expect_str_eq(blocks, "CLLC LCCL");
     shell_ok("test $(grep -c 'C hello version=1 seed=42 flush=0' log) = 12");
-    shell_ok("test $(grep -c 'L open axis.x=p%%20q name=b%%20c' log) = 4");
+}
+
+Test(workers, a_settled_case_is_left_out_of_later_rounds)
+{
+    g_autoptr(json_t) report = compare(
+        1, "", "'slice name=a') reply ok median=$(($(grep -c 'C hello' $LOG) > 4 ? 2 : 1))e-5 ;;",
+        "'axes': {'x': ['p q']}");
+
+    cr_expect_gt(json_integer_or(report_case(report, "{'name': 'a'}"), "rounds", 0), 12);
+    shell_ok("test $(grep -c 'L open axis.x=p%%20q .*name=b%%20c' log) = 12");
 }
 
 Test(workers, different_digests_and_failed_checks_are_wrong_output)
@@ -98,6 +107,47 @@ Test(workers, sides_that_do_not_fit_together_take_turns)
     g_autoptr(json_t) report = compare(0, exclusive, exclusive, "");
 
     cr_expect_eq(report_count(report, "{'verdict': 'unchanged'}"), 2);
+}
+
+#define FORKS "'env': {'OFFERS': 'fork/1'}"
+#define IN_FORKS(median)                                                                           \
+    "'slice name=a') reply ok forkable=1 layout_bias=1e-6 median=" median " ;;"                    \
+    "slice*) reply ok forkable=1 median=1e-5 ;;"
+
+Test(workers, only_a_change_that_memory_layout_could_explain_needs_new_programs)
+{
+    g_autoptr(json_t) large = compare(1, IN_FORKS("1e-5"), IN_FORKS("2e-5"), FORKS);
+
+    report_case(large, "{'name': 'a', 'verdict': 'regression'}");
+    shell_ok("test $(grep -c 'C hello' log) = 1 && rm log");
+
+    g_autoptr(json_t) small = compare(1, IN_FORKS("1e-5"), IN_FORKS("1.05e-5"), FORKS);
+    report_case(small, "{'name': 'a', 'verdict': 'regression'}");
+    shell_ok("test $(grep -c 'C hello' log) = 12");
+}
+
+Test(workers, the_sides_start_together)
+{
+    repo_commit("mkfifo $LOG 2>/dev/null && read -r _ <$LOG || echo >$LOG; exit 7");
+    repo_commit("mkfifo $LOG 2>/dev/null && read -r _ <$LOG || echo >$LOG; exit 7");
+    job_write("'protocol': 'worker', 'run_timeout_s': 60");
+    assert_says(3, "exited with status 7", COMPARE);
+}
+
+Test(workers, call_time_and_memory_gate_and_a_rare_slow_call_keeps_the_slices_long)
+{
+    g_autoptr(json_t) report =
+        compare(1, "calls*) reply ok mean=1e-5 memory=1e8 ;;",
+                "'calls name=a') case $rest in count=32*) reply ok mean=3e-5 memory=1e8 ;;"
+                " *) reply ok mean=1e-5 memory=1e8 ;; esac ;;"
+                "calls*) reply ok mean=1e-5 memory=2e8 ;;",
+                "'env': {'OFFERS': 'calls/1'}");
+
+    report_case(report,
+                "{'name': 'a', 'metric': 'call_time', 'verdict': 'regression', 'ratio': 3}");
+    report_case(report, "{'name': 'b c', 'metric': 'memory', 'verdict': 'regression', 'ratio': 2}");
+    cr_expect_eq(report_count(report, "{'verdict': 'unchanged'}"), 4);
+    shell_ok("test $(grep -c 'C calls count=5 ' log) = 11");
 }
 
 Test(workers, a_coarse_timer_gets_batches)

@@ -19,19 +19,22 @@ static void add_setup(BfCase *c)
     bf_default(c, "kernels", "1");
     bf_default(c, "missed", "0");
     bf_default(c, "dawdle_us", "0");
+    bf_default(c, "scratch_mib", "0");
+    bf_scratch(c, BF_U8, (size_t)bf_int(c, "scratch_mib", 0, 1024) << 20);
     input = bf_input(c, BF_U32, COUNT);
     output = bf_output(c, BF_U32, COUNT);
 }
 
 static void add_launch(BfCase *c)
 {
-    How how = (How)bf_choice(c, "how", "plain|other_route|synchronise|bad_block|bad_address");
+    How how =
+        (How)bf_choice(c, "how", "plain|other_route|other_queue|synchronise|bad_block|bad_address");
     size_t count = COUNT - (size_t)bf_int(c, "missed", 0, 1);
     useconds_t dawdle_us = (useconds_t)bf_int(c, "dawdle_us", 0, DAWDLE_US);
 
     if (dawdle_us)
         usleep(dawdle_us);
-    for (int64_t i = bf_int(c, "kernels", 1, 64); i > 0; i--)
+    for (int64_t i = bf_int(c, "kernels", 1, 256); i > 0; i--)
         subject.add_one(c, how, input, output, count);
 }
 
@@ -148,6 +151,38 @@ static void test_holding(Peer *peer)
     EXPECT(dawdling_s < DAWDLE_US * 0.75e-6, "the host's delay was timed: %g s", dawdling_s);
 }
 
+/* Either the marks cover every queue, or the worker asks for the wall clock. */
+static void test_other_queue(Peer *peer)
+{
+    double one_s = held_median(peer, "how=plain", 21, 1);
+
+    ASK(peer, "ok", "open name=add probe=1 axis.how=other_queue axis.kernels=%d", slow ? 256 : 16);
+    bool stray = field_is(peer, "stray", "1");
+    ASK(peer, "ok", "slice samples=5 batch=1 wall=%d", stray);
+    EXPECT(peer_number(peer, "median") > 4 * one_s, "one took %g s: %s", one_s, peer_line(peer));
+    ASK(peer, "ok", "check later=1 probe=1");
+    EXPECT_LINE(peer, field_is(peer, "repeats", "1") && field_is(peer, "later_right", "1") &&
+                          field_is(peer, "rewrites", "1") && field_is(peer, "follows", "1"));
+}
+
+static double peak_mib(Peer *peer, int scratch_mib)
+{
+    ASK(peer, "ok", "open name=add axis.scratch_mib=%d axis.dawdle_us=1000", scratch_mib);
+    ASK(peer, "ok", "calls count=3 microseconds=1");
+    EXPECT_LINE(peer, peer_number(peer, "mean") >= 1e-3);
+    return peer_number(peer, "memory") / (1 << 20);
+}
+
+static void test_calls(Peer *peer)
+{
+    double with_scratch = peak_mib(peer, 64);
+    double without = peak_mib(peer, 0);
+
+    EXPECT(without > 0.7 && without < 16, "the case holds %g MiB", without);
+    EXPECT(with_scratch - without > 62 && with_scratch - without < 66, "%g MiB more than %g",
+           with_scratch, without);
+}
+
 static void test_unwritten_output(Peer *peer)
 {
     ASK(peer, "ok", "open name=add axis.missed=1");
@@ -217,6 +252,8 @@ int main(int argc, char **argv)
 
     Peer *peer = start(subject.backend(), !slow);
     test_holding(peer);
+    test_other_queue(peer);
+    test_calls(peer);
     test_unwritten_output(peer);
     test_same_buffers_as_host(peer);
     test_errors_that_the_context_survives(peer);

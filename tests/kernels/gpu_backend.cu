@@ -23,7 +23,12 @@ __global__ void add_kernel(const uint32_t *from, uint32_t *to, size_t n)
 void add_one(BfCase *c, How how, const void *from, void *to, size_t count)
 {
     BfGpuStream stream = how == OTHER_ROUTE ? nullptr : NAMED(_stream)(c);
+    static BfGpuStream other;
 
+    if (how == OTHER_QUEUE && !other)
+        BF_GPU(StreamCreateWithFlags)(&other, BF_GPU(StreamNonBlocking));
+    if (how == OTHER_QUEUE)
+        stream = other;
     add_kernel<<<count / 256 + 1, how == BAD_BLOCK ? 4096 : 256, 0, stream>>>(
         static_cast<const uint32_t *>(from),
         how == BAD_ADDRESS ? nullptr : static_cast<uint32_t *>(to), count);

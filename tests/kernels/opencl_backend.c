@@ -26,6 +26,18 @@ cl_int __wrap_clFinish(cl_command_queue queue)
 }
 /* NOLINTEND(bugprone-reserved-identifier) */
 
+static cl_command_queue other_queue(BfCase *c)
+{
+    static cl_command_queue queue;
+    cl_context context = NULL;
+
+    clGetCommandQueueInfo(bf_stream(c), CL_QUEUE_CONTEXT, sizeof(cl_context), (void *)&context,
+                          NULL);
+    if (!queue)
+        queue = clCreateCommandQueue(context, bf_opencl_device(c), 0, NULL);
+    return queue;
+}
+
 static void add_one(BfCase *c, How how, const void *from, void *to, size_t count)
 {
     cl_kernel kernel = bf_opencl_kernel(c, source, NULL, "add");
@@ -41,11 +53,11 @@ static void add_one(BfCase *c, How how, const void *from, void *to, size_t count
     bf_opencl_set(c, kernel, 0, sizeof(cl_mem), &from);
     bf_opencl_set(c, kernel, 1, sizeof(cl_mem), &to);
     bf_opencl_set(c, kernel, 2, sizeof n, &n);
-    if (how == OTHER_ROUTE)
-        bf_opencl_ok(
-            c,
-            clEnqueueNDRangeKernel(bf_stream(c), kernel, 1, NULL, &global, &local, 0, NULL, NULL),
-            "clEnqueueNDRangeKernel");
+    if (how == OTHER_ROUTE || how == OTHER_QUEUE)
+        bf_opencl_ok(c,
+                     clEnqueueNDRangeKernel(how == OTHER_QUEUE ? other_queue(c) : bf_stream(c),
+                                            kernel, 1, NULL, &global, &local, 0, NULL, NULL),
+                     "clEnqueueNDRangeKernel");
     else
         bf_opencl_launch(c, kernel, 1, &global, &local);
     if (how == SYNCHRONISE)

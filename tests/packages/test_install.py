@@ -64,7 +64,7 @@ class Install(Scratch):
             ask = f"PKG_CONFIG_LIBDIR={Path(file).parent} pkg-config benchfarm"
             self.sh(f"cc scale.c $({ask} --cflags --libs) -o scale")
             self.assert_measures("./scale")
-            self.sh(f"test -f $({ask} --variable=pythondir)/benchfarm.py")
+            self.sh(f"test -f $({ask} --variable=pythondir)/benchfarm/__init__.py")
 
     def unit(self, program: str) -> str:
         text = (self.prefix / f"lib/systemd/system/{program}.service").read_text()

@@ -1,5 +1,5 @@
 bf_add_test(python
-  SOURCES fixture.c test_cuda.c test_editable.c test_forking.c test_module.c test_packages.c
+  SOURCES fixture.c test_costs.c test_cuda.c test_editable.c test_forking.c test_module.c test_packages.c
           test_tolerance.c test_torch.c)
 add_dependencies(test_python benchfarm benchfarm_harness fake_cuda)
 

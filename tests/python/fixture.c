@@ -60,7 +60,7 @@ json_t *python_compare(const char *members)
 
 static const json_t *named(const json_t *report, const char *name)
 {
-    g_autofree char *members = g_strdup_printf("{'name': '%s'}", name);
+    g_autofree char *members = g_strdup_printf("{'name': '%s', 'metric': 'time'}", name);
     return report_case(report, members);
 }
 
@@ -71,6 +71,14 @@ void assert_timed(const json_t *report, const char *name)
 
     cr_assert(json_number_or(row, "ratio", 0) > 0 && json_integer_or(row, "rounds", 0) >= 4, "%s",
               text);
+}
+
+const json_t *assert_metric(const json_t *report, const char *name, const char *metric,
+                            const char *verdict)
+{
+    g_autofree char *members =
+        g_strdup_printf("{'name': '%s', 'metric': '%s', 'verdict': '%s'}", name, metric, verdict);
+    return report_case(report, members);
 }
 
 const json_t *assert_ended(const json_t *report, const char *name, const char *verdict,

@@ -28,6 +28,10 @@ json_t *python_compare(const char *members);
 /* The case `name` has been timed to the end, whatever its verdict. */
 void assert_timed(const json_t *report, const char *name);
 
+/* Returns that metric of the case `name`, which must have this verdict. */
+const json_t *assert_metric(const json_t *report, const char *name, const char *metric,
+                            const char *verdict);
+
 /* The case `name` has this verdict, and `part` in its message. Returns it. */
 const json_t *assert_ended(const json_t *report, const char *name, const char *verdict,
                            const char *part);

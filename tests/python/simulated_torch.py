@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import time
 from types import SimpleNamespace
 
 TICK_NS = 32
@@ -14,6 +15,8 @@ class Device:
     def __init__(self) -> None:
         self.host_ns = self.free_at_ns = self.allocations = 0
         self.cold = self.faulted = False
+        self.tensor_bytes = self.peak_bytes = self.outside_bytes = 0
+        self.side_stream_s = 0.0  # work that no event sees, and that takes real time to wait for
         self.cached = self.pinned = False  # a freed segment, and whether a tensor was cut from it
 
     def queue(self, device_ns: int, host_ns: int = 100 * TICK_NS) -> int:
@@ -34,13 +37,20 @@ class Device:
         if self.faulted:
             raise RuntimeError("CUDA error: an illegal memory access was encountered")
         self.host_ns = max(self.host_ns, self.free_at_ns)
+        if self.side_stream_s:
+            time.sleep(self.side_stream_s)
+            self.side_stream_s = 0
+
+    def allocate(self, size: int) -> None:
+        self.tensor_bytes += size
+        self.peak_bytes = max(self.peak_bytes, self.tensor_bytes)
 
 
 device = Device()
 
 
 class Event:
-    def __init__(self, enable_timing: bool) -> None:
+    def __init__(self, enable_timing: bool = False) -> None:
         self.at_ns = 0
 
     def record(self) -> None:
@@ -58,6 +68,13 @@ class Event:
 class Tensor:
     is_cuda = True
 
+    def __init__(self, size: int) -> None:
+        self.size = size
+        device.allocate(size)
+
+    def __del__(self) -> None:
+        device.allocate(-self.size)
+
     def sum(self) -> None:
         device.sweep()
 
@@ -65,7 +82,7 @@ class Tensor:
 def zeros(count: int, **options: str) -> Tensor:
     device.allocations += 1
     device.pinned |= device.cached
-    return Tensor()
+    return Tensor(4 * count)
 
 
 def manual_seed(seed: int) -> None:
@@ -74,11 +91,18 @@ def manual_seed(seed: int) -> None:
 
 cuda = SimpleNamespace(
     Event=Event,
+    _lazy_call=lambda function: function(),
     _sleep=lambda cycles: device.queue(cycles // 2),
     current_device=lambda: 0,
     empty_cache=lambda: setattr(device, "cached", False),
     get_device_properties=lambda index: SimpleNamespace(L2_cache_size=50 << 20),
+    get_allocator_backend=lambda: "native",
     is_initialized=lambda: device.allocations > 0,
+    max_memory_allocated=lambda: device.peak_bytes,
+    mem_get_info=lambda: ((80 << 30) - device.tensor_bytes - device.outside_bytes, 80 << 30),
+    memory_reserved=lambda: device.tensor_bytes,
+    memory_snapshot=list,
+    reset_peak_memory_stats=lambda: setattr(device, "peak_bytes", device.tensor_bytes),
     memory_stats=lambda: {"allocation.all.allocated": device.allocations},
     synchronize=device.synchronize,
 )

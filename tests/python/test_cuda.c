@@ -22,7 +22,8 @@ Test(simulated_cuda, a_held_stream_hides_the_hosts_latency_and_rounds_are_forks)
     python_commit(SIMULATED "@benchmark\n"
                             "def cold(): return launch(50_000, 103_000 if NEW else 100_000)\n");
     g_autoptr(json_t) report = python_compare("'flush': true, 'max_rounds': 12");
-    const json_t *row = report_case(report, "{'name': 'cold', 'verdict': 'regression'}");
+    const json_t *row =
+        report_case(report, "{'name': 'cold', 'metric': 'time', 'verdict': 'regression'}");
 
     cr_expect_float_eq(json_number_or(row, "legacy", 0), 100e-6, 1e-12);
     cr_expect_float_eq(json_number_or(row, "ratio", 0), 1.03, 1e-9);
@@ -30,7 +31,7 @@ Test(simulated_cuda, a_held_stream_hides_the_hosts_latency_and_rounds_are_forks)
     assert_says(0, "\"value\": 50.0", BY_HAND);
 }
 
-Test(simulated_cuda, a_launcher_that_synchronises_is_timed_unheld_in_new_programs)
+Test(simulated_cuda, a_launcher_that_synchronises_is_timed_unheld_and_still_in_forks)
 {
     python_commit(SIMULATED "@benchmark\n"
                             "def waits(): return launch(50_000, then=torch.cuda.synchronize)\n");
@@ -39,8 +40,66 @@ Test(simulated_cuda, a_launcher_that_synchronises_is_timed_unheld_in_new_program
         report_case(report, "{'name': 'waits', 'details': {'legacy': {'unheld': true}}}");
 
     cr_expect_gt(json_number_or(row, "legacy", 0), 1e-3);
-    shell_ok("test $(wc -l <log) = 8");
+    shell_ok("test $(wc -l <log) = 2");
     assert_says(0, "CUDA events, stream not held", BY_HAND);
+}
+
+Test(simulated_cuda, work_that_the_events_miss_has_both_sides_timed_by_the_wall_clock)
+{
+    python_commit(SIMULATED
+                  "def aside(): torch.device.side_stream_s += 0.005\n"
+                  "@benchmark\n"
+                  "def moved(): return launch(20_000, then=aside) if NEW else launch(50_000)\n");
+    g_autoptr(json_t) report = python_compare("'max_rounds': 12");
+
+    cr_expect_geq(
+        json_number_or(assert_metric(report, "moved", "time", "regression"), "candidate", 0),
+        0.005);
+}
+
+Test(simulated_cuda, memory_is_the_peak_of_the_launches_in_any_allocator)
+{
+    static const struct {
+        const char *candidate, *verdict;
+        double mib;
+    } rows[] = {
+        {"then=lambda: torch.zeros(100 << 20)", "regression", 500},
+        {"then=lambda: setattr(torch.device, 'outside_bytes', 812 << 20)", "regression", 400},
+        {"torch.zeros(100 << 20) and int", "unchanged", 100}, /* only in the set-up */
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        g_autofree char *body = g_strdup_printf(
+            SIMULATED "@benchmark\n"
+                      "def op():\n"
+                      "    x = torch.zeros(25 << 20)\n"
+                      "    run = launch(9000, 9000, %s) if NEW else launch(9000, 9000)\n"
+                      "    return lambda: x and run() and None\n",
+            rows[i].candidate);
+        python_commit(body);
+        g_autoptr(json_t) report = python_compare("'flush': true, 'max_rounds': 12");
+        const json_t *row = assert_metric(report, "op", "memory", rows[i].verdict);
+
+        cr_expect_eq(json_number_or(row, "legacy", 0), 100 << 20);
+        cr_expect_eq(json_number_or(row, "candidate", 0), rows[i].mib * (1 << 20));
+    }
+}
+
+Test(simulated_cuda, what_pytorch_imports_at_first_use_is_not_imported_in_every_round)
+{
+    shell_ok("cd repo && mkdir torch && mv torch.py torch/__init__.py &&"
+             " echo 'import __main__; __main__.log(\"late\")' >torch/late.py &&"
+             " echo 'import threading; threading.Timer(999, int).start()' >torch/pool.py");
+    python_commit(SIMULATED "@benchmark\n"
+                            "def lazy():\n"
+                            "    import torch.late, torch.pool\n"
+                            "    assert len(os.listdir('/proc/self/task')) == 2\n"
+                            "    return launch(50_000)\n");
+    g_autoptr(json_t) report = python_compare("'max_rounds': 12");
+
+    assert_timed(report, "lazy");
+    /* On each side: the first fork, the trial, and the parent. */
+    shell_ok("test $(grep -c late log) = 6 && test $(grep -c program log) = 2");
 }
 
 Test(simulated_cuda, a_fault_fails_only_its_case)

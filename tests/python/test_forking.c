@@ -1,4 +1,4 @@
-/* Rounds in forks of one parent, which BENCHFARM_FORK=always allows on the host's clock. */
+/* Rounds in forks of one parent. With BENCHFARM_FORK=always, no change needs new programs. */
 #include "tests/python/fixture.h"
 
 #define ALWAYS "'env': {'BENCHFARM_FORK': 'always'}"
@@ -30,16 +30,25 @@ static void await_the_end_of_all_logged(void)
                " ! grep -qs '^State:.[^Z]' /proc/$pid/status || exit 1; done");
 }
 
-Test(forking, parents_are_kept_only_for_times_that_allow_it)
+Test(forking, parents_are_kept_unless_the_job_says_never)
 {
     python_commit(COUNTED);
     assert_programs(ALWAYS, 2);
     await_the_end_of_all_logged();
-    assert_programs("", 8);
+    assert_programs("'threshold': 0.9", 2);
     assert_programs("'env': {'BENCHFARM_FORK': 'never'}", 8);
 
     g_autoptr(json_t) report = python_compare("'env': {'BENCHFARM_FORK': 'yes'}");
     assert_contains(json_text(report, "headline"), "must be auto, never or always");
+}
+
+Test(forking, pytorch_is_told_to_look_for_a_gpu_without_initialising_cuda)
+{
+    python_commit(
+        "import ctypes\n"
+        "driver = ctypes.CDLL('" BUILD_DIR "/tests/fake_cuda/libcuda.so.1')\n"
+        "if os.environ.get('PYTORCH_NVML_BASED_CUDA_CHECK') != '1': driver.cuInit(0)\n" COUNTED);
+    assert_programs(ALWAYS, 2);
 }
 
 Test(forking, neither_side_forks_if_one_has_initialised_cuda)

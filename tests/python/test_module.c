@@ -1,4 +1,4 @@
-/* python/benchfarm.py, by hand and under the runner. */
+/* The Python module, by hand and under the runner. */
 #include "tests/python/fixture.h"
 
 TestSuite(module, .init = python_enter, .fini = scratch_leave);
@@ -11,9 +11,9 @@ Test(module, a_gross_slowdown_is_found)
                   "    return lambda: min(sum(range(n)) for _ in range(20 if NEW else 1))\n");
     g_autoptr(json_t) report = python_compare("'axes': {'n': [2000]}, 'max_rounds': 24");
 
-    const json_t *row =
-        report_case(report, "{'name': 'total', 'axes': {'n': 2000}, 'verdict': 'regression',"
-                            " 'details': {'legacy': {'config': 'a b', 'operations': 2000}}}");
+    const json_t *row = report_case(
+        report, "{'name': 'total', 'axes': {'n': 2000}, 'metric': 'time', 'verdict': 'regression',"
+                " 'details': {'legacy': {'config': 'a b', 'operations': 2000}}}");
     cr_expect_gt(json_number_or(row, "ratio", 0), 2);
 }
 
@@ -60,7 +60,7 @@ Test(module, both_sides_get_the_same_inputs_and_the_first_launch_is_checked)
     "import itertools\n"                                                                           \
     "def stale(a, b): return itertools.chain([a], itertools.repeat(b if NEW else a)).__next__\n"
 
-Test(module, a_launch_after_warm_up_is_checked_too)
+Test(module, a_launch_after_timing_is_checked_too)
 {
     python_commit(STALE "@benchmark\n"
                         "def changes(): return stale(1, 0)\n"
@@ -77,15 +77,14 @@ Test(module, a_launch_after_warm_up_is_checked_too)
     g_autoptr(json_t) report = python_compare("");
     g_autofree char *warnings = json_to_line(json_object_get(report, "warnings"));
 
-    assert_ended(report, "changes", "wrong_output",
-                 "after warm-up, the candidate's output changes");
+    assert_ended(report, "changes", "wrong_output", "after timing, the candidate's output changes");
     assert_ended(report, "checked", "wrong_output", "its check returned false");
     assert_timed(report, "declared");
     assert_timed(report, "counts");
     assert_contains(warnings, "passes its check on neither side");
 }
 
-Test(module, a_launch_after_warm_up_gets_the_tolerance)
+Test(module, a_launch_after_timing_gets_the_tolerance)
 {
     python_commit(STALE "@benchmark\n"
                         "def close(): return stale(1.0, 1.0001)\n"
@@ -94,7 +93,7 @@ Test(module, a_launch_after_warm_up_gets_the_tolerance)
     g_autoptr(json_t) report = python_compare("'tolerance': {'relative': 0.01}");
 
     assert_timed(report, "close");
-    assert_ended(report, "far", "wrong_output", "after warm-up, ");
+    assert_ended(report, "far", "wrong_output", "after timing, ");
 }
 
 Test(module, a_candidate_may_gain_an_output_but_not_lose_it)

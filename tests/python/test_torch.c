@@ -30,6 +30,31 @@ Test(torch, tensors_are_seeded_and_compared_in_forks_that_use_threads)
     shell_ok("test $(wc -l <log) = 2");
 }
 
+Test(torch, a_large_output_has_one_digest_in_any_library_and_a_cached_one_is_found)
+{
+    python_need("torch");
+    python_commit(
+        "import numpy, torch\n"
+        "values = numpy.arange(600_000.0)\n"
+        "@benchmark\n"
+        "def ported(): return lambda: torch.tensor(values) if NEW else values.copy()\n"
+        "@benchmark\n"
+        "def negated(): return lambda: torch.tensor(values * (1 - 2 * NEW))[2:]\n"
+        "@benchmark\n"
+        "def gradient():\n"
+        "    x = torch.randn(8, 8, requires_grad=True)\n"
+        "    y, kept = (x * x).sum(), []\n"
+        "    def launch():\n"
+        "        if not (NEW and kept): kept[:] = torch.autograd.grad(y, x, retain_graph=True)\n"
+        "        return kept[0].clone()\n"
+        "    return launch\n");
+    g_autoptr(json_t) report = python_compare("");
+
+    assert_timed(report, "ported");
+    assert_ended(report, "negated", "wrong_output", "differs");
+    assert_ended(report, "gradient", "wrong_output", "stays the same when the inputs change");
+}
+
 Test(torch, an_openmp_pool_from_before_main_prevents_forking)
 {
     python_need("torch");

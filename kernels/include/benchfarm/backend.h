@@ -22,8 +22,10 @@ bool bf_fault_set(BfFault *fault, BfFaultKind kind, const char *format, ...) BF_
 
 typedef struct {
     char name[256];
-    double tick_s; /* the resolution of elapsed() */
-    void *stream;  /* for bf_stream() */
+    double tick_s;             /* the resolution of elapsed() */
+    void *stream;              /* for bf_stream() */
+    bool marks_all_queues;     /* elapsed() covers the work of every queue, not only of `stream` */
+    double memory_floor_bytes; /* how far peak_memory() can differ for no reason that matters */
 } BfDeviceInfo;
 
 enum {
@@ -38,7 +40,8 @@ struct BfBackend {
     const char *name;
     void *(*open)(BfDeviceInfo *info, BfFault *fault);
     void (*close)(void *device);
-    /* Waits for all queued work and reports its faults. Keeps failing if the device is lost. */
+    /* Waits for the work of every queue, and reports its faults. Keeps failing if the device is
+     * lost. */
     bool (*finish)(void *device, BfFault *fault);
 
     /* `bytes` is a positive multiple of 8. */
@@ -58,7 +61,7 @@ struct BfBackend {
 
     /* Evicts the last-level cache, and leaves no dirty lines for the next launch to write back. */
     bool (*flush)(void *device, BfFault *fault);
-    /* Takes the timestamp `index`, which is below BF_MARKS. */
+    /* Takes the timestamp `index`, which is below BF_MARKS. A sample is from mark 0 to mark 1. */
     bool (*mark)(void *device, int index, BfFault *fault);
     /* After finish(). */
     bool (*elapsed)(void *device, int from, int to, double *seconds, BfFault *fault);
@@ -69,6 +72,15 @@ struct BfBackend {
     bool (*hold)(void *device, BfFault *fault);
     void (*resume)(void *device);
     bool (*hold_expired)(void *device);
+
+    /* The most memory that the process has held since the last call with `reset`, in bytes, without
+     * the back end's own. Negative if it cannot tell. */
+    double (*peak_memory)(void *device, bool reset);
+    /* Both NULL, unless the runtime tells only how much of the whole device is free. note_memory()
+     * looks at that, and counts the change since its last look if it is `ours` and not the other
+     * side's. While poll_memory() is on, a thread keeps looking. */
+    void (*note_memory)(void *device, bool ours);
+    void (*poll_memory)(void *device, bool on);
 };
 
 /* What the case's back end returned from open(). NULL if the case has failed, which it does if its

@@ -5,7 +5,9 @@
 #include <benchfarm.h>
 #include <benchfarm/backend.h>
 #include <benchfarm/gpu_kernels.h>
+#include <benchfarm/gpu_memory.h>
 #include <benchfarm/gpu_runtime.h>
+#include <benchfarm/gpu_streams.h>
 
 #include <math.h>
 #include <stdio.h>
@@ -49,6 +51,8 @@ struct Device {
     unsigned long long *sum;
     uint4 *sweep; /* made by the first flush */
     size_t sweep_count;
+    AllStreams all_streams;
+    Memory memory;
 };
 
 #if BF_GPU_HIP
@@ -198,7 +202,9 @@ static inline bool flush(void *device, BfFault *fault)
     if (!d->sweep) {
         size_t bytes = d->sweep_count * sizeof *d->sweep;
 
+        memory_note(&d->memory, true);
         d->sweep = static_cast<uint4 *>(allocate(d, bytes, fault));
+        memory_note(&d->memory, false);
         if (!d->sweep || !poison(d, d->sweep, bytes, 0, fault))
             return false;
     }
@@ -211,14 +217,16 @@ static inline bool mark(void *device, int index, BfFault *fault)
 {
     Device *d = self(device);
     BfGpuEvent *event = &d->marks[index];
+    const char *what = "cannot record a " BF_GPU_RUNTIME " event";
 
     /* Before ROCm 7, any call that succeeds erases the error of a launch. */
     if (BF_GPU_HIP && !launched(fault))
         return false;
     return (*event ||
             succeeded(create_event(event), "cannot create a " BF_GPU_RUNTIME " event", fault)) &&
-           succeeded(BF_GPU(EventRecord)(*event, d->stream),
-                     "cannot record a " BF_GPU_RUNTIME " event", fault);
+           (index != 1 || succeeded(all_streams_join(&d->all_streams, d->stream), what, fault)) &&
+           succeeded(BF_GPU(EventRecord)(*event, d->stream), what, fault) &&
+           (index != 0 || succeeded(all_streams_begin(&d->all_streams, *event), what, fault));
 }
 
 static inline bool elapsed(void *device, int from, int to, double *seconds, BfFault *fault)
@@ -249,6 +257,21 @@ static inline void resume(void *device)
 static inline bool hold_expired(void *device)
 {
     return __atomic_exchange_n(&self(device)->gate->expired, 0U, __ATOMIC_SEQ_CST) != 0;
+}
+
+static inline double peak_memory(void *device, bool reset)
+{
+    return memory_peak(&self(device)->memory, reset);
+}
+
+static inline void note_memory(void *device, bool ours)
+{
+    memory_note(&self(device)->memory, ours);
+}
+
+static inline void poll_memory(void *device, bool on)
+{
+    memory_poll(&self(device)->memory, on);
 }
 
 /* The runtime does not tell the events' resolution, but every interval is a multiple of it. */
@@ -321,6 +344,8 @@ static inline bool prepare(Device *device, BfDeviceInfo *info, BfFault *fault)
     device->sweep_count = flush_bytes(properties) / sizeof(uint4);
     snprintf(info->name, sizeof info->name, "%s", properties.name);
     info->stream = device->stream;
+    info->marks_all_queues = all_streams_open(&device->all_streams);
+    info->memory_floor_bytes = memory_floor_bytes;
 
     /* Any kernel would do, to find a build for the wrong architecture before the first case. */
     BF_GPU(FuncAttributes) attributes;
@@ -338,6 +363,7 @@ static inline void close(void *device)
     for (BfGpuEvent event : d->marks)
         if (event)
             (void)BF_GPU(EventDestroy)(event);
+    all_streams_close(&d->all_streams);
     if (d->stream)
         (void)BF_GPU(StreamDestroy)(d->stream);
     (void)BF_GPU(Free)(d->sweep);
@@ -381,6 +407,9 @@ static inline BfBackend make_backend()
     backend.hold = hold;
     backend.resume = resume;
     backend.hold_expired = hold_expired;
+    backend.peak_memory = peak_memory;
+    backend.note_memory = note_memory;
+    backend.poll_memory = poll_memory;
     return backend;
 }
 

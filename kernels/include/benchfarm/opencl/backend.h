@@ -10,6 +10,7 @@ enum {
     BF_CL_TEST_ROUNDS = 4096,
     BF_CL_MIN_LEAD_US = 50,
     BF_CL_MAX_LEAD_US = 2000,
+    BF_CL_MEMORY_FLOOR_BYTES = 1 << 20,
     BF_CL_VENDOR_AMD = 0x1002,
     BF_CL_VENDOR_NVIDIA = 0x10de,
 };
@@ -198,6 +199,7 @@ static inline void bf_cl_close(void *device)
     for (int i = 0; i < BF_MARKS; i++)
         if (d->marks[i])
             clReleaseEvent(d->marks[i]);
+    bf_cl_finish_queues();
     if (d->sweep)
         clReleaseMemObject(d->sweep);
     if (d->parts)
@@ -221,6 +223,7 @@ static inline void *bf_cl_open(BfDeviceInfo *info, BfFault *fault)
     if (d->id && bf_cl_describe(d, info, fault) && bf_cl_connect(d, fault) &&
         bf_cl_load(d, fault) && bf_cl_time_idling(d, fault) && bf_cl_gate_start(&d->gate, fault)) {
         info->stream = d->queue;
+        info->memory_floor_bytes = BF_CL_MEMORY_FLOOR_BYTES;
         return d;
     }
     bf_cl_close(d);
@@ -231,9 +234,10 @@ static inline const BfBackend *bf_cl_backend(void)
 {
     /* In the order of the members, since C++17 cannot name them. */
     static const BfBackend backend = {
-        "opencl",     bf_cl_open,     bf_cl_close, bf_cl_finish, bf_cl_allocate,     bf_cl_release,
-        bf_cl_upload, bf_cl_download, bf_cl_fill,  bf_cl_poison, bf_cl_digest,       bf_cl_flush,
-        bf_cl_mark,   bf_cl_elapsed,  bf_cl_hold,  bf_cl_resume, bf_cl_hold_expired,
+        "opencl",      bf_cl_open,         bf_cl_close,       bf_cl_finish,  bf_cl_allocate,
+        bf_cl_release, bf_cl_upload,       bf_cl_download,    bf_cl_fill,    bf_cl_poison,
+        bf_cl_digest,  bf_cl_flush,        bf_cl_mark,        bf_cl_elapsed, bf_cl_hold,
+        bf_cl_resume,  bf_cl_hold_expired, bf_cl_peak_memory, NULL,          NULL,
     };
 
     return &backend;

@@ -3,6 +3,7 @@
 
 #include <benchfarm/opencl/gate.h>
 #include <benchfarm/opencl/program.h>
+#include <benchfarm/opencl/tracking.h>
 
 #ifdef __cplusplus
 extern "C" const char bf_opencl_backend_source[];
@@ -37,6 +38,8 @@ static inline bool bf_cl_finish(void *device, BfFault *fault)
     BfClDevice *d = (BfClDevice *)device;
     cl_int status = d->lost ? d->lost : clFinish(d->queue);
 
+    if (status == CL_SUCCESS)
+        status = bf_cl_finish_queues();
     if (status != CL_MEM_OBJECT_ALLOCATION_FAILURE)
         d->lost = status;
     return bf_cl_succeeded(status, "an OpenCL kernel failed", fault);
@@ -150,7 +153,10 @@ static inline bool bf_cl_flush(void *device, BfFault *fault)
 
     if (!d->sweep) {
         /* Random bits, since Intel's devices can compress what they cache. */
+        bf_cl_count_bytes(-(double)d->sweep_bytes); /* it is not the benchmark's */
         d->sweep = (cl_mem)bf_cl_allocate(d, d->sweep_bytes, fault);
+        if (!d->sweep)
+            bf_cl_count_bytes((double)d->sweep_bytes);
         if (!d->sweep || !bf_cl_fill(d, d->sweep, d->sweep_bytes / 8, BF_U64, 0, fault))
             return false;
     }

@@ -1,0 +1,48 @@
+#include "calls.h"
+
+#include "clock.h"
+
+/* Memory that a launch allocates and frees again is gone when it returns. Freeing waits for the
+ * device, so behind a hold the memory stays for long enough to be seen from another thread. */
+static bool catch_temporary_memory(BfCase *c)
+{
+    const BfBackend *backend = c->worker->backend;
+    void *device = c->worker->device;
+
+    backend->poll_memory(device, true);
+    if (backend->hold(device, &c->fault))
+        bf_case_launch(c);
+    backend->resume(device);
+    backend->poll_memory(device, false);
+    bf_case_finish(c);
+    backend->hold_expired(device);
+    c->memory_polled = true;
+    return bf_ok(c);
+}
+
+bool bf_calls_measure(BfCase *c, int64_t count, double seconds, BfCalls *calls)
+{
+    const BfBackend *backend = c->worker->backend;
+    bool synchronises = c->held_launches == 0;
+    double host_s = 0;
+    int64_t made = 0;
+
+    if (backend->poll_memory && synchronises && !c->memory_polled && !catch_temporary_memory(c))
+        return false;
+
+    /* The host can queue far more than the device does in that time, so the estimate limits it. */
+    int64_t start_ns = bf_clock_ns();
+    while (bf_ok(c) &&
+           (made < count || (host_s < seconds && (double)made * c->estimate_s < seconds))) {
+        bf_case_launch(c);
+        made++;
+        host_s = bf_clock_since_s(start_ns);
+    }
+    /* A memory pool gives back what it took at the next wait. */
+    bf_worker_note_memory(c->worker, true);
+    if (!bf_case_finish(c))
+        return false;
+    calls->mean_s = bf_clock_since_s(start_ns) / (double)made;
+    calls->peak_bytes = backend->peak_memory(c->worker->device, false);
+    return true;
+}

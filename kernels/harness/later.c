@@ -1,0 +1,51 @@
+#include "later.h"
+
+#include "buffer.h"
+
+/* Not 0, which only a checked launch has. It is a multiple of most small numbers, so a benchmark
+ * that rotates among its inputs usually takes the first. */
+static const uint64_t later_index = UINT64_C(65536) * 27 * 25 * 49 * 11 * 13 * 17 * 19 * 23;
+
+/* The outputs are not poisoned, since a launch could recognise that and do its work only then. */
+static bool follow_inputs(BfCase *c, BfLater *later)
+{
+    size_t count = bf_buffers_count_outputs(c);
+    uint64_t *before = bf_host_memory(c, count, sizeof *before);
+    uint64_t *after = bf_host_memory(c, count, sizeof *after);
+    char *follows = bf_host_memory(c, count + 1, 1);
+
+    if (!follows || !bf_buffers_vary_inputs(c))
+        return bf_ok(c);
+    if (bf_buffers_digest_each(c, before) && bf_case_finish(c)) {
+        bf_case_launch(c);
+        if (bf_case_finish(c) && bf_buffers_digest_each(c, after)) {
+            for (size_t i = 0; i < count; i++)
+                follows[i] = before[i] == after[i] ? '0' : '1';
+            later->follows = follows;
+        }
+    }
+    return bf_buffers_restore_inputs(c) && bf_case_finish(c);
+}
+
+bool bf_later_check(BfCase *c, bool inexact_too, bool probe, BfLater *later)
+{
+    BfDigest poisoned = {0};
+    BfDigest written = {0};
+    BfDigest digest;
+
+    *later = (BfLater){0};
+    if (!c->first_checked[inexact_too] && !bf_case_check(c, 0, inexact_too, &digest))
+        return false;
+    if (probe && !(bf_buffers_reset(c) && bf_buffers_digest(c, true, &poisoned)))
+        return false;
+    if (!bf_case_check(c, later_index, inexact_too, &digest))
+        return false;
+    later->repeats = digest.value == c->first_digests[inexact_too].value;
+    if (!probe)
+        return true;
+    if (!bf_buffers_digest(c, true, &written))
+        return false;
+    later->rewrites = written.value != poisoned.value;
+    c->launches = later_index;
+    return follow_inputs(c, later);
+}

@@ -1,0 +1,223 @@
+"""One benchmark at one point: its set-up, its checks and its timings."""
+
+from __future__ import annotations
+
+import contextlib
+import gc
+import hashlib
+import math
+import statistics
+import sys
+import time
+import traceback
+from collections.abc import Iterable
+
+from ._cuda import active_cuda, sleeping_waits, wait_for_device
+from ._errors import BenchmarkError, note
+from ._imports import refuse_shared_packages, refuse_the_working_tree
+from ._inputs import held_arrays
+from ._memory import DeviceMemory, HostMemory, Peak, device_memory, host_memory
+from ._outputs import Output, digest_each, flatten
+from ._parameters import applies_at, bind
+from ._probe import Probe
+from ._registry import Launch, benchmarks, checks, declared, seed_generators
+from ._timers import CudaTimer, HostTimer, Timer
+
+
+def _cuda_allocations() -> int:
+    cuda = active_cuda()
+    return int(cuda.memory_stats().get("allocation.all.allocated", 0)) if cuda else 0
+
+
+def _holds_cuda_tensor(launch: Launch) -> bool:
+    """Finds tensors that an earlier case has allocated and cached."""
+    return bool(active_cuda()) and any(getattr(a, "is_cuda", False) for a in held_arrays(launch))
+
+
+def _verify(result: object) -> str | None:
+    """Why the result fails the benchmark's own checks, if it does."""
+    for verify in checks:
+        try:
+            verdict = verify(result)
+        except AssertionError as error:
+            return str(error) or f"`{traceback.extract_tb(error.__traceback__)[-1].line}` failed"
+        if verdict is not None and not verdict:
+            return "its check returned false"
+    return None
+
+
+class Case:
+    timers: dict[bool, Timer] = {}  # by whether they are for CUDA
+    warned = False
+
+    def __init__(
+        self, label: str, axes: dict[str, str], seed: int, flush: bool, probe: bool
+    ) -> None:
+        """Sets it up, checks its first launch and warms it up. `probe` prepares for a Probe."""
+        if label not in benchmarks:
+            names = ", ".join(benchmarks)
+            raise BenchmarkError(f'there is no benchmark "{label}"; there are: {names}')
+        if not applies_at(label, axes):
+            raise BenchmarkError(f'"{label}" does not exist at this point')
+        self.benchmark = benchmarks[label]
+        allocations = _cuda_allocations()
+        device_memory.look_when_cuda_starts()
+        try:
+            self.launch = self.set_up(label, axes, seed)
+            returns_cuda = self.check_first(probe)
+        finally:
+            refuse_shared_packages()  # which may be why it failed
+            refuse_the_working_tree()
+
+        uses_cuda = returns_cuda or _cuda_allocations() > allocations
+        chosen = self.benchmark.timer
+        on_cuda = chosen == "cuda" if chosen else uses_cuda or _holds_cuda_tensor(self.launch)
+        if on_cuda not in self.timers:
+            self.timers[on_cuda] = CudaTimer(flush) if on_cuda else HostTimer(flush)
+        self.timer = self.timers[on_cuda]
+        self.on_device = on_cuda or uses_cuda
+        self.memory: DeviceMemory | HostMemory = device_memory if self.on_device else host_memory
+        self.warm_up()
+        self.memory.reset_peak()
+
+    @staticmethod
+    def set_up(label: str, axes: dict[str, str], seed: int) -> Launch:
+        setup = benchmarks[label].setup
+        arguments = bind(label, setup, axes)
+        for axis in sorted(axes.keys() - arguments.keys()) if not Case.warned else []:
+            note(f'warning: "{label}" does not read the axis "{axis}"')
+            Case.warned = True
+        while True:
+            declared.clear()
+            checks.clear()
+            seeded = seed_generators(seed)
+            launch = setup(**arguments)
+            if not callable(launch):
+                problem = f'"{label}" must return the callable to time, not {launch!r:.80}'
+                raise BenchmarkError(problem)
+            if {"numpy", "torch"} & sys.modules.keys() == seeded:
+                return launch
+            del launch  # it imported a generator that was not seeded, so once more
+
+    def launch_and_wait(self) -> object:
+        result = self.launch()
+        wait_for_device()
+        return result
+
+    def check_first(self, probe: bool) -> bool:
+        """Returns whether any output is on the device."""
+        wait_for_device()
+        own_globals = getattr(self.benchmark.setup, "__globals__", None)
+        self.probe = Probe(held_arrays(self.launch, own_globals) if probe else [])
+        result = self.launch_and_wait()
+        self.probe.drop_written()
+        outputs = list(flatten(result))
+        self.digests = [output.digest() for output in outputs]
+        self.outputs = [output.copy() for output in outputs]
+        self.wrong = _verify(result)
+        return any(output.on_device() for output in outputs)
+
+    def check_later(self, path: str | None, probe: bool) -> dict[str, object]:
+        """The findings on one more launch, as fields of the protocol. It may see changed inputs,
+        so the runner judges them against the other side's."""
+        result = self.launch_and_wait()
+        digests = digest_each(result)
+        if path:
+            save_outputs(flatten(result), path)
+        findings: dict[str, object] = {}
+        if not self.benchmark.in_place:
+            repeats, wrong = digests == self.digests, None
+            try:
+                wrong = None if repeats and digests else _verify(result)
+            except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+                wrong = f"{type(error).__name__}: {error}"
+            right = 1 if checks and not wrong else None
+            findings.update(repeats=int(repeats), later_right=right, later_wrong=wrong)
+        del result
+        if probe and digests:
+            # A launch may refuse the changed values, which is no fault of the benchmark's.
+            with contextlib.suppress(Exception):
+                findings["follows"] = self.probe.follows(
+                    self.launch_and_wait, self.digests, digests
+                )
+            with contextlib.suppress(Exception):
+                findings["rewrites"] = self.probe.rewrites(self.launch_and_wait)
+            wait_for_device()
+        return findings
+
+    def warm_up(self) -> None:
+        # Compilers that profile, and CUDA graphs, do their work in the second and third launch.
+        for _ in range(3):
+            self.launch_and_wait()
+        self.timer.begin_case()
+        if self.slice(1, 1) < 0.01:
+            self.slice(8 if self.cost < 0.01 else 2, 1)
+        self.host_seconds = self.time_the_host() if self.timer.held() is False else math.inf
+
+    def time_the_host(self) -> float:
+        """The processor time of a launch that synchronises, without its waits for the device."""
+        with sleeping_waits():
+            started = time.process_time()
+            self.launch_and_wait()
+            return time.process_time() - started
+
+    def slice(self, samples: int, batch: int, wall: bool = False) -> float:
+        """The median time of a launch. It becomes `estimate`, and a sample's length `cost`."""
+        timer, launch = self.timer, self.launch
+        collecting, started = gc.isenabled(), time.perf_counter()
+        gc.disable()
+        try:
+            times = [
+                timer.wall_sample(launch, batch)[0] if wall else timer.sample(launch, batch)
+                for _ in range(samples)
+            ]
+        finally:
+            if collecting:
+                gc.enable()
+        self.estimate: float = statistics.median(times) / batch
+        self.cost: float = (time.perf_counter() - started) / samples
+        return self.estimate
+
+    def call(self, count: int, seconds: float) -> float:
+        """The mean wall time of at least `count` calls back to back, until the device is idle."""
+        launch, now, made = self.launch, time.perf_counter, 0
+        # The host can queue far more than the device does in that time, so the estimate limits it.
+        most = seconds / self.estimate if self.estimate > 0 else math.inf
+        started = now()
+        while made < count or (made < most and now() - started < seconds):
+            launch()
+            made += 1
+        wait_for_device()
+        return (now() - started) / made
+
+    def peak_memory(self) -> Peak:
+        """Since warm-up, without this module's own buffers."""
+        own = sum(len(o.data) for o in self.outputs if o.on_device() == self.on_device)
+        own += self.timers[self.on_device].sweep_bytes if self.on_device in self.timers else 0
+        return self.memory.peak(own)
+
+    def digest(self) -> str | None:
+        return hashlib.sha256(b"".join(self.digests)).hexdigest()[:16] if self.digests else None
+
+
+def save_outputs(outputs: Iterable[Output], path: str) -> None:
+    with open(path, "wb") as file:
+        for output in outputs:
+            output.write(file)
+
+
+def free_memory() -> None:
+    checks.clear()
+    gc.collect()
+    if cuda := active_cuda():
+        cuda.synchronize()
+        cuda.empty_cache()
+
+
+def device_survives() -> bool:
+    """After a failure. A fault such as an illegal address fails every later CUDA call too."""
+    try:
+        free_memory()
+    except RuntimeError:
+        return False
+    return True

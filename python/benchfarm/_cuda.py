@@ -1,0 +1,84 @@
+"""PyTorch's CUDA support and the driver below it, neither of which this module ever starts."""
+
+from __future__ import annotations
+
+import contextlib
+import ctypes
+import os
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+from ._errors import BenchmarkError
+
+
+def active_cuda() -> Any:
+    """torch.cuda if it is in use, and else None."""
+    cuda = getattr(sys.modules.get("torch"), "cuda", None)
+    return cuda if cuda and cuda.is_initialized() else None
+
+
+def wait_for_device() -> None:
+    if cuda := active_cuda():
+        cuda.synchronize()
+
+
+def loaded_driver() -> ctypes.CDLL | None:
+    """NVIDIA's driver library, if something has loaded it."""
+    try:
+        return ctypes.CDLL("libcuda.so.1", mode=os.RTLD_NOLOAD)
+    except OSError:
+        return None
+
+
+@contextlib.contextmanager
+def sleeping_waits() -> Iterator[None]:
+    """Has threads sleep while they wait for the device, rather than spin, if the driver can."""
+    driver, flags = loaded_driver(), ctypes.c_uint()
+    scheduling_bits, blocking_sync = 7, 4
+    if (
+        not driver
+        or not hasattr(driver, "cuCtxSetFlags")
+        or driver.cuCtxGetFlags(ctypes.byref(flags))
+    ):
+        yield
+        return
+    driver.cuCtxSetFlags(flags.value & ~scheduling_bits | blocking_sync)
+    try:
+        yield
+    finally:
+        driver.cuCtxSetFlags(flags.value)
+
+
+class AllStreams:
+    """Makes two events enclose the work of every stream. That needs a driver from CUDA 12.5 on."""
+
+    def __init__(self, driver: ctypes.CDLL, context: ctypes.c_void_p, done: Any) -> None:
+        self.driver, self.context, self.done = driver, context, done
+
+    @staticmethod
+    def open(cuda: Any) -> AllStreams | None:
+        driver, context, done = loaded_driver(), ctypes.c_void_p(), cuda.Event()
+        if not driver or not hasattr(driver, "cuCtxRecordEvent"):
+            return None
+        done.record()  # which creates it
+        if driver.cuCtxGetCurrent(ctypes.byref(context)) or driver.cuCtxRecordEvent(
+            context, ctypes.c_void_p(done.cuda_event)
+        ):
+            return None
+        return AllStreams(driver, context, done)
+
+    def call(self, function: str, event: Any) -> None:
+        status = getattr(self.driver, function)(self.context, ctypes.c_void_p(event.cuda_event))
+        if status:
+            wait_for_device()  # which names a device fault, if that is the cause
+            raise BenchmarkError(f"{function} failed with CUDA error {status}")
+
+    def begin(self, start: Any) -> None:
+        """Work that any stream gets from now on starts after the event `start`."""
+        self.call("cuCtxWaitEvent", start)
+
+    def join(self) -> None:
+        """Makes the current stream wait for all the others."""
+        self.call("cuCtxRecordEvent", self.done)
+        self.done.wait()

@@ -1,0 +1,118 @@
+"""Serves each round from a fork, so that the benchmark's imports are paid for once."""
+
+from __future__ import annotations
+
+import contextlib
+import ctypes
+import gc
+import importlib
+import json
+import mmap
+import os
+import signal
+import sys
+import warnings
+from typing import Any, Callable
+
+from ._cuda import active_cuda, loaded_driver
+
+
+def fork() -> int:
+    sys.stdout.flush()
+    sys.stderr.flush()
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", DeprecationWarning)  # about threads, which we count
+        return os.fork()
+
+
+def die_with(parent: int) -> None:
+    """A fork leaves the process group that the runner kills."""
+    pr_set_pdeathsig = 1
+    ctypes.CDLL(None).prctl(pr_set_pdeathsig, ctypes.c_ulong(signal.SIGKILL))
+    if os.getppid() != parent:
+        os._exit(2)
+
+
+def fork_hazard() -> str | None:
+    """Why a fork of this process could not work, if there is a reason."""
+    driver, not_initialized = loaded_driver(), 3
+    if driver and driver.cuDeviceGetCount(ctypes.byref(ctypes.c_int())) != not_initialized:
+        return "CUDA was initialised before benchfarm.main()"
+    if active_cuda():
+        return "the GPU was used before benchfarm.main()"
+    if len(os.listdir("/proc/self/task")) > 1:
+        # Pools that survive a fork, such as OpenBLAS's, stop their threads for it.
+        os.waitpid(fork() or os._exit(0), 0)
+    if len(os.listdir("/proc/self/task")) > 1:
+        return "threads were started before benchfarm.main(), as by OpenMP, and a fork lacks them"
+    return None
+
+
+def prepare_for_forks() -> None:
+    """Triton hashes its own compiler once a process, which takes a second and needs no GPU."""
+    for module in ("triton.runtime.cache", "triton.compiler.compiler"):
+        with contextlib.suppress(KeyError, AttributeError):  # it is private, and has moved before
+            sys.modules[module].triton_key()
+
+
+class LateImports:
+    """PyTorch and Triton import much of themselves at first use: seconds, for torch.compile. The
+    parent imports what its first fork did, so that later forks need not."""
+
+    PACKAGES = ("torch", "triton")
+    SHARED_BYTES = 4 << 20
+
+    def __init__(self) -> None:
+        self.known = set(sys.modules)
+        self.shared = mmap.mmap(-1, self.SHARED_BYTES)
+
+    def report(self) -> None:
+        """In the fork, at its end. A module may read variables that a set-up has set."""
+        packages = [package for package in self.PACKAGES if package in self.known]
+        names = [n for n in sys.modules if n not in self.known and n.split(".")[0] in packages]
+        self.share([names, dict(os.environ)] if names else None)
+
+    def share(self, value: object) -> None:
+        text = json.dumps(value).encode() + b"\n"
+        self.shared.seek(0)
+        self.shared.write(text if len(text) <= self.SHARED_BYTES else b"null\n")
+
+    def receive(self) -> Any:
+        self.shared.seek(0)
+        return json.loads(self.shared.readline())
+
+    def adopt(self) -> None:
+        """In the parent. Another fork tries first, since an import may start CUDA or threads."""
+        if not (report := self.receive()):
+            return
+        names, environment = report
+        self.share(0)
+        if trial := fork():
+            os.waitpid(trial, 0)
+            _import_each(names[: self.receive()], environment, lambda _: None)
+            gc.freeze()
+            return
+        try:
+            die_with(os.getppid())
+            _import_each(
+                names, environment, lambda n: os._exit(0) if fork_hazard() else self.share(n)
+            )
+        finally:
+            os._exit(0)
+
+
+def _import_each(
+    names: list[str], environment: dict[str, str], done: Callable[[int], None]
+) -> None:
+    """Calls `done` with the count after each. Generated modules cannot be imported."""
+    usual = dict(os.environ)
+    os.environ.update(environment)
+    for count, name in enumerate(names, 1):
+        with contextlib.suppress(Exception):
+            importlib.import_module(name)
+        done(count)
+    for key, value in environment.items():
+        if key in usual:
+            os.environ[key] = usual[key]
+        elif os.environ.get(key) == value:
+            del os.environ[key]

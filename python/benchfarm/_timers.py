@@ -1,0 +1,157 @@
+"""The two ways to take a sample: by the host's clock, and by CUDA events."""
+
+from __future__ import annotations
+
+import abc
+import glob
+import math
+import sys
+import time
+from typing import Any
+
+from ._cuda import AllStreams, active_cuda
+from ._errors import BenchmarkError
+from ._registry import Launch
+
+
+class Timer(abc.ABC):
+    name: str
+    tick: float
+    sweep_bytes: int  # of the buffer that flushes the cache
+    LAYOUT_EFFECT: float  # the share of the host's time that memory layout is assumed to shift
+
+    @abc.abstractmethod
+    def flush(self) -> None: ...
+
+    @abc.abstractmethod
+    def sample(self, launch: Launch, batch: int) -> float: ...
+
+    def begin_case(self) -> None:
+        return
+
+    def held(self) -> bool | None:
+        """Whether the stream is held; None on the host, which has none."""
+        return None
+
+    def finds_stray_work(self, launch: Launch) -> bool:
+        """Whether sample() misses some of the launch's work, so that wall_sample() is needed."""
+        return False
+
+    def wall_sample(self, launch: Launch, batch: int) -> tuple[float, float]:
+        """From an idle device until it is idle again, and the launcher's part of that."""
+        cuda, launches = active_cuda(), range(batch)
+        self.flush()
+        if cuda:
+            cuda.synchronize()
+        start = time.perf_counter_ns()
+        for _ in launches:
+            launch()
+        queued = end = time.perf_counter_ns()
+        if cuda:
+            cuda.synchronize()
+            end = time.perf_counter_ns()
+        return (end - start) * 1e-9, (queued - start) * 1e-9
+
+
+class HostTimer(Timer):
+    name = "host"
+    LAYOUT_EFFECT = 0.5  # one tight loop can depend on an alignment, or on the hash seed
+
+    def __init__(self, flush: bool) -> None:
+        readings = sorted({time.perf_counter_ns() for _ in range(64)})
+        steps = [after - before for before, after in zip(readings, readings[1:])]
+        self.tick = min(steps) * 1e-9 if steps else time.get_clock_info("perf_counter").resolution
+        cache_kib = 0
+        for path in glob.glob("/sys/devices/system/cpu/cpu0/cache/index*/size") if flush else []:
+            with open(path) as file:
+                cache_kib = max(cache_kib, int(file.read().strip("K\n") or 0))
+        self.sweep_bytes = 2 * 1024 * (cache_kib or 32768) if flush else 0
+        self.sweep = b"\1" * self.sweep_bytes
+
+    def flush(self) -> None:
+        self.sweep.find(0)
+
+    def sample(self, launch: Launch, batch: int) -> float:
+        return self.wall_sample(launch, batch)[0]
+
+
+class CudaTimer(Timer):
+    """Times launches that are queued behind a spinning kernel, so the host's latency is left out.
+
+    The spin ends by itself, so a launcher that synchronises cannot deadlock. It was long enough if
+    the start event has yet to fire when everything is queued.
+    """
+
+    name = "cuda"
+    LAYOUT_EFFECT = 0.1  # a launch runs so much code that its luck mostly evens out
+    SHORTEST_HOLD, LONGEST_HOLD = 200_000, 51_200_000  # cycles: 0.1 and 26 ms at 2 GHz
+    STRAY_TRIES, STRAY_MARGIN = 3, 0.1
+
+    def __init__(self, flush: bool) -> None:
+        torch = sys.modules.get("torch")
+        if not torch:
+            raise BenchmarkError('timer="cuda" needs a benchmark that imports torch')
+        self.cuda = torch.cuda
+        self.hold_cycles = self.SHORTEST_HOLD  # 0 once holding has been given up
+        l2_bytes = self.cuda.get_device_properties(self.cuda.current_device()).L2_cache_size
+        words = l2_bytes * 5 // 16 if flush else 0
+        # Cut from a segment that the set-up has freed, the buffer would pin all of it for good.
+        self.cuda.empty_cache()
+        self.sweep: Any = torch.zeros(words, dtype=torch.float32, device="cuda") if flush else None
+        self.sweep_bytes = 4 * words
+
+        # Every interval is a multiple of the resolution, which the runtime does not tell.
+        marks = [self.cuda.Event(enable_timing=True) for _ in range(64)]
+        for mark in marks:
+            mark.record()
+        self.cuda.synchronize()
+        steps_ns = [round(a.elapsed_time(b) * 1e6) for a, b in zip(marks, marks[1:])]
+        self.tick = math.gcd(*(ns for ns in steps_ns if ns < 1e6)) * 1e-9 or 1e-6
+        self.start, self.end = marks[:2]
+        self.all_streams = AllStreams.open(self.cuda)
+
+    def begin_case(self) -> None:
+        self.hold_cycles = self.SHORTEST_HOLD
+
+    def held(self) -> bool:
+        return self.hold_cycles > 0
+
+    def flush(self) -> None:
+        if self.sweep is not None:
+            self.sweep.sum()  # reading leaves no dirty lines for the launch to write back
+
+    def sample(self, launch: Launch, batch: int) -> float:
+        misses = 0
+        while True:
+            self.flush()
+            if self.hold_cycles:
+                self.cuda._sleep(self.hold_cycles)
+            self.start.record()
+            if self.all_streams:
+                self.all_streams.begin(self.start)
+            for _ in range(batch):
+                launch()
+            if self.all_streams:
+                self.all_streams.join()
+            self.end.record()
+            missed = self.hold_cycles and self.start.query()
+            self.cuda.synchronize()
+            if not missed:
+                return float(self.start.elapsed_time(self.end)) * 1e-3
+            misses += 1
+            if misses % 2 == 0:  # once can be a descheduled host, or a kernel being loaded
+                longer = self.hold_cycles * 4
+                self.hold_cycles = longer if longer <= self.LONGEST_HOLD else 0
+
+    def finds_stray_work(self, launch: Launch) -> bool:
+        """Every try must show it, since a busy host makes any one of them longer."""
+        return not self.all_streams and all(
+            self.outlasts_events(launch) for _ in range(self.STRAY_TRIES)
+        )
+
+    def outlasts_events(self, launch: Launch) -> bool:
+        by_events = self.sample(launch, 1)
+        idle = self.wall_sample(self.end.record, 1)[0]
+        wall, queued = self.wall_sample(launch, 1)
+        busy = wall - queued if self.held() else wall  # unheld events include the queueing
+        return busy > by_events * (1 + self.STRAY_MARGIN) + 2 * idle
