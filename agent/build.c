@@ -1,5 +1,9 @@
 #include "agent/build.h"
 
+#include <string.h>
+
+#include "agent/accesses.h"
+#include "agent/build_inputs.h"
 #include "agent/compiler_cache.h"
 #include "agent/environment.h"
 #include "agent/handover.h"
@@ -41,16 +45,83 @@ static char *cache_key(const Task *task, const Job *job, const Cell *cell, const
     return text_digest(text, BUILD_KEY_DIGITS);
 }
 
-/* Leaves the command's log in `*log`. */
-static bool run_build(const Task *task, const Job *job, Side side, const Build *build,
-                      const Venv *venv, char **log, GError **error)
+/* Only the run for which a build was made may share it, unless its inputs are known. */
+static char *name_run(const Task *task)
 {
-    g_auto(GStrv) env =
-        environment_steer_python(venv_enter(g_strdupv(build->env), build->slot->dir), task->origin);
-    g_autofree char *compiler_cache = compiler_cache_use(task, job, side, build->slot->dir, &env);
+    g_autofree char *text = json_to_line(task->run->doc);
+
+    return text_digest(text, 32);
+}
+
+static bool may_reuse(const Task *task, const Job *job, const Slot *slot)
+{
+    if (!job->build)
+        return true;
+    g_autofree char *run = name_run(task);
+    InputsState state = build_inputs_check(slot->dir);
+    return state == INPUTS_SAME ||
+           (state == INPUTS_UNKNOWN && json_text_is(slot->record, "run", run));
+}
+
+bool build_is_stale(const Build *build)
+{
+    return build_inputs_check(build->slot->dir) == INPUTS_CHANGED;
+}
+
+/* Fails if the build may depend on more than the files that it used. The message follows "since".
+ */
+static bool save_inputs(const Job *job, const Build *build, Accesses *accesses, GStrv env,
+                        gint64 started_us, GError **error)
+{
+    const char *image = cell_confines(build->cell) ? json_text(job->doc, "image") : NULL;
+    bool is_offline = cell_confines(build->cell) && !json_flag(job->doc, "network");
+
+    if (accesses->missed)
+        return bf_fail(error, BF_ERROR_SYSTEM, "%s", accesses->missed);
+    if (!is_offline && accesses->used_network)
+        return bf_fail(error, BF_ERROR_SYSTEM, "it used the network");
+    if (!is_offline && accesses->server)
+        return bf_fail(error, BF_ERROR_SYSTEM, "it used the server at %s", accesses->server);
+    if (image && *image == '/' && g_file_test(image, G_FILE_TEST_IS_REGULAR))
+        g_ptr_array_add(accesses->read, (char *)image);
+    else if (image && !strstr(image, "@sha256:"))
+        return bf_fail(error, BF_ERROR_SYSTEM, "its image is not named by a digest");
+    return build_inputs_save(build->slot->dir, accesses, g_environ_getenv(env, "CCACHE_DIR"),
+                             started_us, error);
+}
+
+/* One try at a side's build. */
+typedef struct {
+    bool unfollowed;    /* the try before could not work while it was followed */
+    GHashTable *before; /* the files of the checkout and the prefix */
+    GStrv env;
+    char *log;
+} Attempt;
+
+static void attempt_clear(Attempt *attempt)
+{
+    g_clear_pointer(&attempt->before, g_hash_table_unref);
+    g_strfreev(g_steal_pointer(&attempt->env));
+    g_free(g_steal_pointer(&attempt->log));
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Attempt, attempt_clear)
+
+static bool run_build(const Task *task, const Job *job, Side side, const Build *build,
+                      Attempt *attempt, GError **error)
+{
+    const char *dir = build->slot->dir;
+    g_autoptr(Venv) venv = venv_make(build->cell, dir, build->env, task->stop);
+
+    attempt->before = outputs_survey(dir, build_cache_folders);
+    attempt->env = environment_steer_python(venv_enter(g_strdupv(build->env), dir), task->origin);
+    g_autofree char *compiler_cache = compiler_cache_use(task, job, side, dir, &attempt->env);
     g_auto(GStrv) argv = command_in_shell(job->build);
-    ProcessSpec spec = {
-        .argv = (const char *const *)argv, .dir = build->checkout, .env = env, .stop = task->stop};
+    if (!attempt->unfollowed)
+        argv = accesses_follow(argv, dir);
+    ProcessSpec spec = {.argv = (const char *const *)argv,
+                        .dir = build->checkout,
+                        .env = attempt->env,
+                        .stop = task->stop};
 
     cell_set_compiler_cache(build->cell, compiler_cache);
     g_autoptr(Process) process = cell_start(build->cell, CELL_BUILD, spec, error);
@@ -59,31 +130,72 @@ static bool run_build(const Task *task, const Job *job, Side side, const Build *
     bool built = process_wait(process, job->build_timeout_s, error);
     cell_set_compiler_cache(build->cell, NULL);
     g_autofree char *output = process_log(process);
-    *log = g_strconcat(venv_note(venv), output, NULL);
+    attempt->log = g_strconcat(venv_note(venv), output, NULL);
     /* Entering again adds up what it made, before we read any of it. */
     return built && venv_check_build(venv, output, error) &&
+           cell_enter(build->cell, dir, build->seen_at, error);
+}
+
+static bool check_out(const Task *task, const Build *build, const char *tree, GError **error)
+{
+    return objects_checkout(task->objects, tree, build->checkout, error) &&
            cell_enter(build->cell, build->slot->dir, build->seen_at, error);
 }
 
+/* Builds the checkout, and notes its inputs, or in the log why they are unknown. */
+static bool build_and_follow(const Task *task, const Job *job, Side side, const Build *build,
+                             const char *tree, Attempt *attempt, GError **error)
+{
+    gint64 started_us = g_get_real_time();
+    GError *why = NULL;
+    bool built = run_build(task, job, side, build, attempt, &why);
+
+    accesses_keep(build->slot->dir, BUILD_LOG);
+    g_autoptr(Accesses) accesses = accesses_load(build->slot->dir, BUILD_LOG);
+    if (accesses->was_ended) {
+        g_clear_error(&why);
+        attempt_clear(attempt);
+        attempt->unfollowed = true;
+        built = build_cache_discard(build->slot, &why) && check_out(task, build, tree, &why) &&
+                run_build(task, job, side, build, attempt, &why);
+    }
+    if (!built) {
+        g_propagate_error(error, why);
+        return false;
+    }
+    if (save_inputs(job, build, accesses, attempt->env, started_us, &why))
+        return true;
+
+    g_autofree char *output = attempt->log;
+    g_autofree char *reason = text_printable(why->message, (gssize)MIN(strlen(why->message), 500));
+    attempt->log = g_strdup_printf("%sbenchfarm: later runs will not reuse this build, since %s\n",
+                                   output, reason);
+    build->slot->expires = true;
+    g_error_free(why);
+    return true;
+}
+
+/* Leaves the command's log in `*log`. */
 static bool fill_slot(const Task *task, const Job *job, Side side, const Build *build,
                       const char *tree, char **log, GError **error)
 {
     double started = clock_now_s();
+    g_auto(Attempt) attempt = {0};
+    bool built = check_out(task, build, tree, error) &&
+                 (!job->build || build_and_follow(task, job, side, build, tree, &attempt, error));
 
-    if (!objects_checkout(task->objects, tree, build->checkout, error) ||
-        !cell_enter(build->cell, build->slot->dir, build->seen_at, error))
+    *log = g_steal_pointer(&attempt.log);
+    if (!built)
         return false;
-    g_autoptr(Venv) venv =
-        job->build ? venv_make(build->cell, build->slot->dir, build->env, task->stop) : NULL;
-    g_autoptr(GHashTable) before = outputs_survey(build->slot->dir, build_cache_folders);
-    if (job->build && !run_build(task, job, side, build, venv, log, error))
-        return false;
+    if (!job->build)
+        attempt.before = outputs_survey(build->slot->dir, build_cache_folders);
 
-    g_autofree char *made = outputs_digest(build->slot->dir, build_cache_folders, before);
+    g_autofree char *made = outputs_digest(build->slot->dir, build_cache_folders, attempt.before);
     g_autofree char *both = g_strconcat(tree, made, NULL);
     g_autofree char *digest = text_digest(both, 64);
-    g_autoptr(json_t) record =
-        json_pack("{ss sf ss?}", "digest", digest, "build_s", clock_now_s() - started, "log", *log);
+    g_autofree char *run = name_run(task);
+    g_autoptr(json_t) record = json_pack("{ss sf ss? ss}", "digest", digest, "build_s",
+                                         clock_now_s() - started, "log", *log, "run", run);
     return build_cache_store(build->slot, record, error);
 }
 
@@ -131,6 +243,9 @@ static bool make(const Task *task, const Job *job, Order order, Build *build, ch
     build->slot = build_cache_take(task->cache_dir, key, task->stop, error);
     if (!build->slot || (job->build && !turns_take(task, TURN_BUILD, &turn, error)))
         return false;
+    if (build->slot->record && !may_reuse(task, job, build->slot) &&
+        !build_cache_discard(build->slot, error))
+        return false;
     build->checkout = g_build_filename(build->slot->dir, "src", NULL);
     build->seen_at =
         g_strdup(cell_confines(build->cell) ? build->slot->built_in : build->slot->dir);
@@ -149,6 +264,7 @@ static bool make(const Task *task, const Job *job, Order order, Build *build, ch
     build->env = environment_steer_python(build->env, task->origin);
     json_object_update(build->provenance, build->slot->record);
     json_object_del(build->provenance, "log");
+    json_object_del(build->provenance, "run");
     return !order.to_run || ready_to_run(task, build, error);
 }
 
@@ -221,6 +337,8 @@ Process *build_start(const Build *build, const Task *task, CellUse use, const ch
     json_object_foreach (variables, name, value)
         env = g_environ_setenv(env, name, json_string_value(value), true);
     g_auto(GStrv) argv = command_in_shell(expanded);
+    if (task->follows_runs)
+        argv = accesses_follow(argv, build->slot->dir);
     spec.argv = (const char *const *)argv;
     g_autofree char *dir = g_build_filename(build->seen_at, "src", NULL);
     spec.dir = dir;

@@ -6,6 +6,9 @@
 #include "agent/task.h"
 #include "system/process.h"
 
+/* In a slot's folder, for accesses_load(): the files that its build used. */
+#define BUILD_LOG "build-accesses"
+
 typedef struct {
     Slot *slot;
     Cell *cell;
@@ -24,6 +27,9 @@ typedef Build *Builds[SIDES][SIDES];
  * started in it only if it is `to_run`. */
 Build *build_make(const Task *task, const Job *job, Side revision, Side variant, bool to_run,
                   json_t **failure);
+
+/* Whether a compiler, a header or any other file that it was built from has changed since. */
+bool build_is_stale(const Build *build);
 
 void build_free(Build *build);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Build, build_free)

@@ -34,6 +34,10 @@ static bool prepare(Slot *slot, GError **error)
     g_autofree char *stale = g_build_filename(slot->dir, slot->record ? "tmp" : "", NULL);
 
     files_remove(stale);
+    if (!slot->record) {
+        g_free(slot->built_in);
+        slot->built_in = g_strdup(slot->dir);
+    }
     for (size_t i = 0; i < G_N_ELEMENTS(folders); i++) {
         g_autofree char *path = g_build_filename(slot->dir, folders[i], NULL);
         if (!files_make_dir(path, error))
@@ -89,11 +93,13 @@ Slot *build_cache_take(const char *cache_dir, const char *key, const Stop *stop,
     if ((!slot->using && !move_to_copy(slot, cache_dir, stop, NULL, error)) ||
         !prepare(slot, error))
         return NULL;
-    if (!slot->record) {
-        g_free(slot->built_in);
-        slot->built_in = g_strdup(slot->dir);
-    }
     return g_steal_pointer(&slot);
+}
+
+bool build_cache_discard(Slot *slot, GError **error)
+{
+    json_decref(g_steal_pointer(&slot->record));
+    return prepare(slot, error);
 }
 
 bool build_cache_store(Slot *slot, json_t *record, GError **error)
@@ -126,6 +132,10 @@ void build_cache_release(Slot *slot)
 {
     if (!slot)
         return;
+    if (slot->expires) {
+        g_autofree char *record = g_build_filename(slot->built_in, RECORD, NULL);
+        files_remove(record);
+    }
     if (slot->is_copy || (slot->using && !slot->record))
         files_remove(slot->dir);
     lock_release(slot->using);

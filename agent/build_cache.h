@@ -23,12 +23,16 @@ typedef struct {
     char *built_in; /* the folder in which the build was or will be made */
     json_t *record; /* what was stored with the finished build; NULL if it has yet to be made */
     bool is_copy;
+    bool expires;  /* the build is forgotten when the slot is released */
     Lock *pins[2]; /* keep the original and the copy from being evicted */
     Lock *building, *using;
 } Slot;
 
 /* Waits while someone else is making the build that `key` names. */
 Slot *build_cache_take(const char *cache_dir, const char *key, const Stop *stop, GError **error);
+
+/* Forgets the finished build, so that it can be made again. */
+bool build_cache_discard(Slot *slot, GError **error);
 
 /* Marks the slot's build as finished. */
 bool build_cache_store(Slot *slot, json_t *record, GError **error);

@@ -110,9 +110,10 @@ Cell *cell_new(const Sandbox *sandbox, const json_t *run, const json_t *job, GSt
         plan_view(cell, run, grants);
 
     g_autoptr(json_t) asked =
-        json_pack("[b O? O? O? O?]", cell->confines, json_object_get(job, "image"),
-                  json_object_get(job, "network"), json_object_get(job, "mounts"),
-                  json_object_get(job, "secrets"));
+        json_pack("[b O? O? O? O? O?]", cell->confines,
+                  sandbox ? json_object_get(sandbox->policy->doc, "toolchains") : NULL,
+                  json_object_get(job, "image"), json_object_get(job, "network"),
+                  json_object_get(job, "mounts"), json_object_get(job, "secrets"));
     cell->fingerprint = sandbox ? json_to_line(asked) : NULL;
     return g_steal_pointer(&cell);
 }

@@ -5,6 +5,7 @@
 #include "agent/handover.h"
 #include "agent/lease.h"
 #include "agent/match.h"
+#include "agent/own_code.h"
 #include "agent/peaks.h"
 #include "agent/traces.h"
 #include "agent/turns.h"
@@ -39,8 +40,8 @@ static void warn(json_t *result, json_t *text)
     json_decref(text);
 }
 
-static json_t *build_sides(const Task *task, const Job *job, bool to_run, Builds builds,
-                           json_t *result)
+/* Makes the builds that are missing or stale. */
+static json_t *build_sides(const Task *task, const Job *job, bool to_run, Builds builds)
 {
     json_t *failure = NULL;
 
@@ -48,18 +49,35 @@ static json_t *build_sides(const Task *task, const Job *job, bool to_run, Builds
         const Comparison *comparison = &task->run->comparisons[i];
         for (Side side = LEGACY; side <= CANDIDATE; side++) {
             Build **build = &builds[comparison->revision[side]][comparison->variant[side]];
-            if (*build)
+            if (*build && !build_is_stale(*build))
                 continue;
+            build_free(*build);
             *build = build_make(task, job, comparison->revision[side], comparison->variant[side],
                                 to_run, &failure);
             if (!*build)
                 return failure;
-            json_array_append(json_object_get(result, "builds"), (*build)->provenance);
-            json_each (text, cell_warnings((*build)->cell))
-                warn(result, json_incref(text));
         }
     }
     return NULL;
+}
+
+static void describe_builds(const Task *task, Builds builds, json_t *result)
+{
+    json_t *all = json_object_get(result, "builds");
+    bool described[SIDES][SIDES] = {{false}};
+
+    for (int i = 0; i < task->run->comparison_count * SIDES; i++) {
+        const Comparison *comparison = &task->run->comparisons[i / SIDES];
+        Side revision = comparison->revision[i % SIDES], variant = comparison->variant[i % SIDES];
+        const Build *build = builds[revision][variant];
+
+        if (!build || described[revision][variant])
+            continue;
+        described[revision][variant] = true;
+        json_array_append(all, build->provenance);
+        json_each (text, cell_warnings(build->cell))
+            warn(result, json_incref(text));
+    }
 }
 
 /* What the comparisons leave to be done while the devices are still leased. */
@@ -144,7 +162,18 @@ static void add_traces(const Task *task, const Job *job, Builds builds, json_t *
         warn(result, json_string("The job's \"profile\" was not run: its files need --save DIR."));
 }
 
-static json_t *use_devices(const Task *task, const Job *job, Builds builds, json_t *result)
+static json_t *check_own_code(OwnCode *check, json_t *result)
+{
+    g_autoptr(json_t) warnings = json_array();
+    json_t *failure = own_code_check_rounds(check, warnings);
+
+    json_each (text, warnings)
+        warn(result, json_incref(text));
+    return failure;
+}
+
+static json_t *use_devices(const Task *task, const Job *job, Builds builds, OwnCode *check,
+                           json_t *result)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(GPtrArray) lease = lease_devices(task, &error);
@@ -153,6 +182,8 @@ static json_t *use_devices(const Task *task, const Job *job, Builds builds, json
     json_t *failure =
         lease ? measure(task, job, builds, result, &sequel) : task_farm_failure(error);
 
+    if (!failure)
+        failure = check_own_code(check, result);
     /* Nobody reads the steps of a bisection. */
     if (failure || json_text_is(json_object_get(task->run->doc, "origin"), "kind", "bisect"))
         return failure;
@@ -168,17 +199,24 @@ static json_t *use_devices(const Task *task, const Job *job, Builds builds, json
     return NULL;
 }
 
-static json_t *build_and(json_t *(*use)(const Task *, const Job *, Builds, json_t *),
-                         const Task *task)
+static json_t *carry_out(const Task *task, bool to_run)
 {
     g_autoptr(Job) job = job_for_target(task->run->job, task->target);
     json_t *result = describe_host(task);
     Builds builds = {{NULL}};
 
     shard_assign(job, task->shard);
-    json_t *failure = build_sides(task, job, use == use_devices, builds, result);
+    g_autoptr(OwnCode) check = own_code_new(task, job, builds);
+    json_t *failure = build_sides(task, job, to_run, builds);
+    /* A header may have changed after one side was built, and before the other. */
     if (!failure)
-        failure = use(task, job, builds, result);
+        failure = build_sides(task, job, to_run, builds);
+    describe_builds(task, builds, result);
+    if (!failure)
+        failure = own_code_check_builds(check);
+    if (!failure)
+        failure = to_run ? use_devices(task, job, builds, check, result)
+                         : handover_send(task, job, builds, result);
     if (failure) {
         notes_add_failure(json_object_get(result, "notes"), failure);
         json_object_set_new(result, "failure", failure);
@@ -194,10 +232,10 @@ static json_t *build_and(json_t *(*use)(const Task *, const Job *, Builds, json_
 
 json_t *runner_run(const Task *task)
 {
-    return build_and(use_devices, task);
+    return carry_out(task, true);
 }
 
 json_t *runner_build(const Task *task)
 {
-    return build_and(handover_send, task);
+    return carry_out(task, false);
 }

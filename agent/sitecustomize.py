@@ -8,10 +8,6 @@ import os
 import site
 import sys
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
 PREFIX = os.environ.get("BENCHFARM_PREFIX", "")
 SIDE = os.path.dirname(os.path.realpath(PREFIX))
 CLONE = os.environ.get("BENCHFARM_CLONE") and os.path.realpath(os.environ["BENCHFARM_CLONE"])
@@ -82,41 +78,6 @@ def redirect_editable_installs() -> None:
                 paths[:] = map(redirect, paths)
 
 
-def clone_is_installed() -> bool:
-    """Whether pip has recorded an editable install of a folder in the clone."""
-    for folder in sys.path:
-        for name in names_in(folder, ".dist-info"):
-            try:
-                with open(os.path.join(folder, name, "direct_url.json"), "rb") as file:
-                    record = file.read()
-            except OSError:
-                continue
-            head, *escapes = record.partition(b'"file://')[2].partition(b'"')[0].split(b"%")
-            path = head + b"".join(bytes.fromhex(e[:2].decode()) + e[2:] for e in escapes)
-            if b'"editable"' in record and path and in_working_tree(os.fsdecode(path)):
-                return True
-    return False
-
-
-class Guard:
-    """Other tools' hooks cannot be redirected: they may bring compiled code from elsewhere."""
-
-    @classmethod
-    def find_spec(cls, name: str, path: "Any" = None, target: "Any" = None) -> "Any":
-        for finder in sys.meta_path[sys.meta_path.index(cls) + 1 :]:
-            spec = finder.find_spec(name, path, target) if hasattr(finder, "find_spec") else None
-            if spec and spec.has_location and spec.origin and in_working_tree(spec.origin):
-                # Not ImportError, which callers take to mean that a module is optional.
-                raise RuntimeError(
-                    f'"{name}" would be imported from {spec.origin}, in your working tree, so both '
-                    'sides would run the same code. Uninstall it, and give the job a "build" that '
-                    "installs it"
-                )
-            if spec:
-                return spec
-        return None
-
-
 def run_the_hidden_sitecustomize() -> None:
     """The Python, or the user, may have a module of this name too."""
     sys.path[:] = [path for path in sys.path if path != os.path.dirname(__file__)]
@@ -134,6 +95,4 @@ if PREFIX:
     prefer_the_sides_installs()
 if PREFIX and CLONE:
     redirect_editable_installs()
-    if clone_is_installed():
-        sys.meta_path.insert(0, Guard)
 run_the_hidden_sitecustomize()

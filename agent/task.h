@@ -18,6 +18,7 @@ typedef struct {
     GStrv env;              /* what a job's environment starts from */
     const Sandbox *sandbox; /* NULL runs the job unconfined, as `compare` does */
     const Stop *stop;
+    bool follows_runs; /* logs the files that "run" uses, which spoils its times */
 
     void *context;
     /* A few words on what is happening now. */

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "agent/accesses.h"
 #include "agent/environment.h"
 #include "system/files.h"
 #include "system/process.h"
@@ -45,10 +46,10 @@ Venv *venv_make(Cell *cell, const char *side_dir, GStrv env, const Stop *stop)
     g_autofree char *maker = g_build_filename(root, "lib", "make_venv.py", NULL);
     g_autofree char *prefix = g_build_filename(side_dir, "prefix", NULL);
     g_autofree char *checkout = g_build_filename(side_dir, "src", NULL);
-    ProcessSpec spec = {.argv = (const char *[]){"/bin/sh", "-c", script, maker, prefix, NULL},
-                        .dir = checkout,
-                        .env = env,
-                        .stop = stop};
+    g_auto(GStrv) argv = accesses_follow(
+        g_strdupv((char *[]){"/bin/sh", "-c", (char *)script, maker, prefix, NULL}), side_dir);
+    ProcessSpec spec = {
+        .argv = (const char *const *)argv, .dir = checkout, .env = env, .stop = stop};
     g_autoptr(GError) why = NULL;
     g_autofree char *dirs = cell_run(cell, CELL_BUILD, spec, "python3", TIMEOUT_S, &why);
     Venv *venv = g_new0(Venv, 1);

@@ -207,6 +207,28 @@ void files_give(const char *dir, uid_t uid, gid_t gid)
         g_warning("cannot change the owner of %s: %s", dir, g_strerror(errno));
 }
 
+bool files_are_equal(const char *one, const char *other)
+{
+    struct stat a, b;
+
+    if (lstat(one, &a) != 0 || lstat(other, &b) != 0 || !S_ISREG(a.st_mode) ||
+        !S_ISREG(b.st_mode) || a.st_size != b.st_size)
+        return false;
+    g_autoptr(FILE) first = fopen(one, "re");
+    g_autoptr(FILE) second = fopen(other, "re");
+    char bytes[2][32768];
+
+    while (first && second) {
+        size_t got = fread(bytes[0], 1, sizeof bytes[0], first);
+        if (fread(bytes[1], 1, sizeof bytes[1], second) != got ||
+            memcmp(bytes[0], bytes[1], got) != 0)
+            return false;
+        if (got < sizeof bytes[0])
+            return true;
+    }
+    return false;
+}
+
 bool files_within(const char *path, const char *folder)
 {
     size_t length = g_str_equal(folder, "/") ? 0 : strlen(folder);

@@ -30,6 +30,9 @@ GString *files_read(const char *path, size_t limit, GError **error);
 /* The last `limit` bytes as printable text; empty if the file cannot be read. */
 char *files_tail(const char *path, size_t limit);
 
+/* Whether both are regular files, not links, with the same content. */
+bool files_are_equal(const char *one, const char *other);
+
 /* Replaces a file in one step, durably, readable by its owner alone. */
 bool files_write(const char *path, const char *text, GError **error);
 

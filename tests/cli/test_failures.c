@@ -39,8 +39,8 @@ Test(failures, noise_is_inconclusive)
     job_write("'max_rounds': 16");
     g_autoptr(json_t) report = shell_json(3, COMPARE "HEAD~1 HEAD --format json");
 
-    assert_json(report, "",
-                "{'verdict': 'inconclusive', 'headline': 'Nothing was decided. 1 unresolved.'}");
+    assert_json(report, "verdict", "'inconclusive'");
+    assert_contains(json_text(report, "headline"), "a could be up to 73.6% worse");
     cr_expect_lt(json_number_or(report_case(report, "{'rounds': 16}"), "low", 1), 0.9);
 }
 

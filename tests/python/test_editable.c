@@ -102,3 +102,21 @@ Test(editable, the_users_sitecustomize_still_runs)
 
     assert_timed(report, "a");
 }
+
+Test(editable, a_worker_that_passes_over_the_start_up_module_is_refused)
+{
+    install_package("src/pkg", "-e");
+    write_file("outside.py", "import os, sys\n"
+                             "sys.path.append(os.environ['BENCHFARM_ROOT'] + '/python')\n"
+                             "import benchfarm\n"
+                             "@benchfarm.benchmark\n"
+                             "def late():\n"
+                             "    import pkg\n"
+                             "    return lambda: 1\n"
+                             "benchfarm.main()\n");
+    g_autoptr(json_t) report = python_compare("'run': 'python3 $(dirname $LOG)/outside.py'");
+    assert_timed(report, "late");
+
+    python_job("'run': 'python3 -I $(dirname $LOG)/outside.py'");
+    assert_says(3, "__init__.py, in your working tree", COMPARE);
+}

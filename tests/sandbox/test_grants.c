@@ -96,5 +96,22 @@ Test(grants, a_build_and_a_measurement_take_turns_and_compilers_are_cached)
     if (!g_file_test("/usr/bin/ccache", G_FILE_TEST_EXISTS))
         return;
     repo_commit("say b 1");
-    assert_says(0, "direct_cache_hit\t1", RUN " && benchfarm logs 3");
+    assert_says(0, "preprocessed_cache_hit\t1", RUN " && benchfarm logs 3");
+}
+
+Test(grants, no_cache_hides_a_change_to_a_toolchain)
+{
+    shell_ok("mkdir -p sdk/early sdk/late && echo '#define COST 10' >sdk/late/cost.h");
+    sandbox_configure("'toolchains': ['@/sdk']");
+    write_file("repo/a.c", "#include <cost.h>\nint main(void) { return COST; }\n");
+    repo_commit("./a.out; say a $?");
+    sandbox_job("'build': 'cc -I@/sdk/early -I@/sdk/late -c a.c && cc a.o'");
+    assert_says(0, "10.00 us", RUN);
+
+    /* Both the finished build and ccache's object were made with the other header. */
+    shell_ok("echo '#define COST 30' >sdk/early/cost.h");
+    shell_ok("echo '/* edited */' >>repo/a.c");
+    g_autoptr(json_t) report = shell_json(0, SUBMIT "--wait --format json");
+    assert_json(report, "tasks.0.builds.0.cached", "false");
+    report_case(report, "{'verdict': 'unchanged', 'legacy': 3e-5}");
 }

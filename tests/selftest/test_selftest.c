@@ -49,7 +49,7 @@ Test(selftest, a_wrong_workload_fails_and_one_that_cannot_be_built_is_unmeasured
     assert_contains(wrong->out, "| sort | failed | wrong output at sort ");
     assert_contains(wrong->out, "is out of order");
 
-    assert_says(3, "cc: not found",
+    assert_says(3, "cc: command not found",
                 "mkdir tools && ln -s /bin/sh tools && PATH=$PWD/tools " SELFTEST " --check sort");
 }
 

@@ -1,0 +1,22 @@
+/* Learns from inotify which files are opened. That costs whoever opens them next to nothing, but
+ * does not tell who it was. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+typedef struct Watch Watch;
+
+Watch *watch_new(void);
+void watch_free(Watch *watch);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Watch, watch_free)
+
+typedef bool WatchFilter(const char *folder, const void *context);
+
+/* Adds a folder and those below it, but for any that `skips`, which may be NULL, is true of. It
+ * follows no links. */
+void watch_add(Watch *watch, const char *folder, WatchFilter *skips, const void *context);
+
+/* The paths of the files that were opened since the last call. Sets `*complete`, unless that is
+ * NULL, to whether none can have been missed. */
+GPtrArray *watch_take(Watch *watch, bool *complete);
