@@ -142,6 +142,7 @@ const Route api_routes[] = {
     {"GET", "/api/v1/projects", ACCESS_READ, BODY_NONE, api_get_projects},
     {"GET", "/api/v1/projects/*/history", ACCESS_READ, BODY_NONE, api_get_history},
     {"GET", "/api/v1/projects/*/nights/*", ACCESS_READ, BODY_NONE, api_get_night},
+    {"GET", "/api/v1/projects/*/pulls/*", ACCESS_READ, BODY_NONE, api_get_pull},
     {"GET", "/api/v1/alerts", ACCESS_READ, BODY_NONE, api_get_alerts},
     {"GET", "/api/v1/alerts/*", ACCESS_READ, BODY_NONE, api_get_alert},
     {"GET", "/api/v1/bisections/*", ACCESS_READ, BODY_NONE, api_get_bisection},

@@ -7,6 +7,7 @@
 #include "coordinator/store_nights.h"
 #include "coordinator/store_projects.h"
 #include "coordinator/store_pulls.h"
+#include "core/project/acceptance.h"
 
 enum { USUAL_NIGHTS = 200, MOST_NIGHTS = 2000 };
 
@@ -52,21 +53,51 @@ bool api_get_projects(const Request *request, Response *response, GError **error
     return list && http_reply(response, OK, json_pack("{so}", "projects", list));
 }
 
-bool site_get_pull(const Request *request, Response *response, GError **error)
+/* JSON null if the farm does not know the pull request. */
+static json_t *load_evidence(const Request *request, GError **error)
 {
     gint64 number = db_id(request->inner_id);
     g_autoptr(Db) db = db_pool_take(request->farm->pool);
     g_autoptr(json_t) row = store_pull(db, request->id, number, error);
 
-    if (json_is_null(row))
-        return api_refuse_unknown(response, "pull request", request->inner_id);
-    g_autoptr(json_t) evidence = row ? pull_evidence(request->farm->config, db, request->id, number,
-                                                     json_object_get(row, "state"), error)
-                                     : NULL;
+    if (!json_is_object(row))
+        return g_steal_pointer(&row);
+    return pull_evidence(request->farm->config, db, request->id, number,
+                         json_object_get(row, "state"), error);
+}
+
+bool api_get_pull(const Request *request, Response *response, GError **error)
+{
+    g_autoptr(json_t) evidence = load_evidence(request, error);
+    const json_t *outcome = json_object_get(evidence, "outcome");
+
+    if (!json_is_object(evidence))
+        return evidence && api_refuse_unknown(response, "pull request", request->inner_id);
+    json_t *jobs = json_array();
+    json_each (entry, json_object_get(evidence, "entries"))
+        json_array_append_new(jobs, json_pack("{ss? ss? ss? sO*}", "file", json_text(entry, "file"),
+                                              "role", json_text(entry, "role"), "run",
+                                              json_text(json_object_get(entry, "report"), "run"),
+                                              "edits", json_object_get(entry, "edits")));
+    return http_reply(response, OK,
+                      json_pack("{sI ss? ss ss? so so sO}", "pull",
+                                (json_int_t)db_id(request->inner_id), "head",
+                                json_text(evidence, "head"), "status", pull_status_name(outcome),
+                                "description", json_text(outcome, "text"), "jobs", jobs, "findings",
+                                acceptance_open_findings(evidence), "acceptances",
+                                json_member(evidence, "acceptances", json_array)));
+}
+
+bool site_get_pull(const Request *request, Response *response, GError **error)
+{
+    g_autoptr(json_t) evidence = load_evidence(request, error);
+
+    if (!json_is_object(evidence))
+        return evidence && api_refuse_unknown(response, "pull request", request->inner_id);
     g_auto(Site) site = site_of(request);
     access_censor(request, evidence);
-    return evidence && site_reply(request, response, OK,
-                                  page_pull(&site, request->id, number, evidence), evidence);
+    return site_reply(request, response, OK,
+                      page_pull(&site, request->id, db_id(request->inner_id), evidence), evidence);
 }
 
 bool api_get_history(const Request *request, Response *response, GError **error)

@@ -104,9 +104,9 @@ bool outline_is_large(const json_t *report)
 /* Evidence shows no case's work, and only counts those that are unchanged. */
 static json_t *brief_of(const json_t *report)
 {
-    static const char *const counted_by[] = {"comparison", "target",   "device", "verdict",
-                                             "ratio",      "search",   "counts", "secondary",
-                                             "high",       "threshold"};
+    static const char *const counted_by[] = {"comparison", "target",    "device", "verdict",
+                                             "ratio",      "search",    "counts", "secondary",
+                                             "high",       "threshold", "bound"};
     json_t *brief = with_none(report, "cases");
     RemarkedRows remarked = remarks_rows(report);
 

@@ -6,6 +6,8 @@
  *   "adopted"      its head when the project was first polled, which runs only if asked for
  *   "handled"      an object with the id of each comment command that has been seen
  *   "approved"     commit -> who approved it
+ *   "shown"        {"head", "findings", "after"}: what its comment last offered for acceptance, and
+ *                  the id of the last comment that is older than that offer
  *   "choices"      the jobs and targets that were asked for and have yet to start
  *   "outdated"     why the evidence must be made anew, though the head and the target are the same
  *   "summary"      of the latest evidence, for when that has become stale
@@ -38,6 +40,12 @@ bool pull_trusts_head(const Pull *pull, bool *trusted, GError **error);
 /* pull_commands.c: carries new comment commands into the state. */
 bool pull_obey(Pull *pull, GError **error);
 
+/* pull_accept.c: carries out a trusted person's accept. Returns why it could not, or NULL. */
+const char *pull_accept(Pull *pull, const json_t *comment, const json_t *directive);
+
+/* Keeps the findings of `evidence` for that, once the farm's comment shows them. */
+bool pull_note_shown(Pull *pull, const json_t *evidence, bool pending, GError **error);
+
 /* pull_runs.c: follows a push, a new target branch, a closing or a reopening. */
 bool pull_follow(Pull *pull, GError **error);
 
@@ -58,6 +66,9 @@ bool pull_check_bases(const Steward *steward, GError **error);
 
 /* pull_status.c: gives the head the status that the stored outcomes call for. */
 bool pull_set_status(Pull *pull, GError **error);
+
+/* "success", "failure", "error" or "pending", for a state's "outcome", which may be NULL. */
+const char *pull_status_name(const json_t *outcome);
 
 /* pull_publish.c: brings the outcome, the comment and the status up to date. */
 bool pull_publish(Pull *pull, GError **error);

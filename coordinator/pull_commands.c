@@ -42,6 +42,13 @@ static bool cancel(Pull *pull, const char *user, GError **error)
     return pull_cancel(pull, NULL, reason, NULL, error);
 }
 
+static void refuse(json_t *state, const json_t *comment, const char *reason)
+{
+    json_object_set_new(state, "note",
+                        json_sprintf("The command from %s was not carried out: %s.",
+                                     json_text(comment, "author"), reason));
+}
+
 static bool obey(Pull *pull, const json_t *comment, GError **error)
 {
     const char *user = json_text(comment, "author");
@@ -51,10 +58,11 @@ static bool obey(Pull *pull, const json_t *comment, GError **error)
     json_object_del(pull->state, "note");
     /* Whoever may edit other people's comments could put words into a trusted mouth. */
     if (json_flag(comment, "edited") || !directive) {
-        json_object_set_new(
-            pull->state, "note",
-            json_sprintf("The command from %s was not carried out: %s.", user,
-                         why ? why->message : "it was edited; write a new comment"));
+        refuse(pull->state, comment, why ? why->message : "it was edited; write a new comment");
+    } else if (json_text_is(directive, "verb", "accept")) {
+        const char *objection = pull_accept(pull, comment, directive);
+        if (objection)
+            refuse(pull->state, comment, objection);
     } else if (json_text_is(directive, "verb", "approve")) {
         approve(pull->state, json_text(directive, "commit"), user);
     } else if (json_text_is(directive, "verb", "cancel")) {
@@ -84,6 +92,10 @@ bool pull_obey(Pull *pull, GError **error)
             return false;
         if (trusted && !obey(pull, comment, error))
             return false;
+        /* Anyone who sees a failing check may try this, and would wait in vain. */
+        if (!trusted && json_flag(pull->state, "open") &&
+            directive_is_accept(json_text(comment, "body")))
+            refuse(pull->state, comment, "only a trusted person can accept findings");
         json_object_set_new(handled, id, json_true());
     }
     return pull_save(pull, error);

@@ -3,13 +3,15 @@
 #include "coordinator/pull.h"
 #include "coordinator/reports.h"
 #include "coordinator/store_pulls.h"
+#include "core/project/acceptance.h"
 #include "core/project/evidence.h"
 #include "core/text.h"
 
 #define USER_NAME G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._-"
 
 #define COMMANDS                                                                                   \
-    "Maintainers can comment `/benchfarm rerun`, `/benchfarm cancel` or `/benchfarm run job=NAME " \
+    "Maintainers can comment `/benchfarm accept REASON`, `/benchfarm rerun`, `/benchfarm cancel` " \
+    "or `/benchfarm run job=NAME "                                                                 \
     "target=LABEL`."
 
 enum { FRAME_BYTES = 1000 }; /* for the lines before and after the evidence */
@@ -34,6 +36,7 @@ json_t *pull_evidence(const Config *config, Db *db, const char *project, gint64 
             json_object_set_new(entry, "url",
                                 json_sprintf("%s/runs/%s", config->public_url, db_int(latest)));
     }
+    acceptance_apply(evidence);
     return runs ? g_steal_pointer(&evidence) : NULL;
 }
 
@@ -70,7 +73,7 @@ static char *write_comment(const Pull *pull, const json_t *evidence, const char 
 
 /* Editing notifies nobody, so each notice is a new comment, which replaces the old one. What to do
  * follows from the comments that are there, so a step that failed halfway is simply finished. */
-static bool publish_comment(const Pull *pull, const json_t *evidence, const Summary *summary,
+static bool publish_comment(Pull *pull, const json_t *evidence, const Summary *summary,
                             GError **error)
 {
     const Project *project = pull->steward->project;
@@ -106,7 +109,7 @@ static bool publish_comment(const Pull *pull, const json_t *evidence, const Summ
             !forge_delete_comment(forge, pull->number, json_integer_or(comment, "id", 0), error))
             return false;
     }
-    return true;
+    return pull_note_shown(pull, evidence, summary->outcome == OUTCOME_PENDING, error);
 }
 
 bool pull_publish(Pull *pull, GError **error)
@@ -124,7 +127,9 @@ bool pull_publish(Pull *pull, GError **error)
         return false;
     g_auto(Summary) summary = evidence_summarise(evidence);
     g_autofree char *headline = text_clip(summary.headline, 300);
-    g_autofree char *text = g_strconcat(summary.lead, ": ", headline, NULL);
+    /* A forge cuts a description short, so this goes first. */
+    const char *caution = evidence_edits_benchmark(evidence) ? " (benchmark edited)" : "";
+    g_autofree char *text = g_strconcat(summary.lead, caution, ": ", headline, NULL);
     json_object_set_new(
         state, "outcome",
         json_pack("{si ss si}", "rank", summary.outcome, "text", text, "jobs", summary.jobs));

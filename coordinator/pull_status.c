@@ -104,3 +104,13 @@ bool pull_set_status(Pull *pull, GError **error)
     return pull_save(pull, error) &&
            settle(pull, head, json_object_get(pull->state, "outcome"), error);
 }
+
+const char *pull_status_name(const json_t *outcome)
+{
+    static const char *const names[] = {[OUTCOME_WORSE] = "failure",
+                                        [OUTCOME_PENDING] = "pending",
+                                        [OUTCOME_UNMEASURED] = "error",
+                                        [OUTCOME_PASS] = "success"};
+
+    return names[json_integer_or(outcome, "rank", OUTCOME_PENDING)];
+}

@@ -26,6 +26,7 @@ HANDLER(site_get_search);
 
 /* api_projects.c */
 HANDLER(api_get_projects);
+HANDLER(api_get_pull);
 HANDLER(site_get_pull);
 HANDLER(api_get_history);
 HANDLER(api_get_night);

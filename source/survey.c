@@ -15,6 +15,7 @@ enum {
     MAX_JOB_BYTES = 2 * 1024 * 1024, /* of one commit's job files together */
     MAX_CHANGED_BYTES = 2 * 1024 * 1024,
     MAX_HISTORY = 10000,
+    MAX_SOURCE_BYTES = 64 * 1024 * 1024, /* searched for entry points, in all */
 };
 
 /* A walk over the files in which two trees differ. libgit2's own diff has no bounds, and these may
@@ -192,6 +193,51 @@ static bool add_commit(json_t *answer, const char *role, const git_commit *commi
     return json_object_set_new(json_object_get(answer, "jobs"), role, jobs) == 0;
 }
 
+static bool is_source(const char *path)
+{
+    return g_regex_match_simple("\\.(c|cc|cpp|cxx|cu|hip|mm|rs|go)$", path, G_REGEX_CASELESS, 0);
+}
+
+/* `*budget` is how many more bytes may be read. */
+static git_blob *read_source(git_odb *odb, const git_tree *tree, const char *path, size_t *budget)
+{
+    git_tree_entry *entry = NULL;
+    git_blob *blob = NULL;
+    git_object_t type;
+    size_t size;
+
+    if (git_tree_entry_bypath(&entry, tree, path) == 0 &&
+        git_odb_read_header(&size, &type, odb, git_tree_entry_id(entry)) == 0 && size <= *budget &&
+        git_blob_lookup(&blob, git_tree_owner(tree), git_tree_entry_id(entry)) == 0)
+        *budget -= size;
+    git_tree_entry_free(entry);
+    return blob;
+}
+
+/* Benchmark libraries supply main() themselves, so their macros count as one. */
+static bool add_entry_points(json_t *answer, const git_commit *commit, GError **error)
+{
+    g_autoptr(GRegex) entry_point = g_regex_new(
+        "^[ \\t]*((int|auto|fn|func)\\s+main|(BENCHMARK|NVBENCH_BENCH|NVBENCH_MAIN)\\w*)\\s*\\(",
+        G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
+    json_t *found = json_member(answer, "entry_points", json_object);
+    size_t budget = MAX_SOURCE_BYTES;
+    g_autoptr(git_tree) tree = NULL;
+    g_autoptr(git_odb) odb = NULL;
+
+    if (git_commit_tree(&tree, commit) < 0 ||
+        git_repository_odb(&odb, git_commit_owner(commit)) < 0)
+        return bf_fail(error, BF_ERROR_INPUT, "cannot read a tree: %s", libgit_why());
+    json_each (item, json_object_get(answer, "changed")) {
+        const char *path = json_string_value(item);
+        g_autoptr(git_blob) blob = is_source(path) ? read_source(odb, tree, path, &budget) : NULL;
+        if (blob && g_regex_match_full(entry_point, git_blob_rawcontent(blob),
+                                       (gssize)git_blob_rawsize(blob), 0, 0, NULL, NULL))
+            json_object_set_new(found, path, json_true());
+    }
+    return true;
+}
+
 static bool add_changes(json_t *answer, const git_commit *base, const git_commit *head,
                         const json_t *question, GError **error)
 {
@@ -206,6 +252,7 @@ static bool add_changes(json_t *answer, const git_commit *base, const git_commit
     Walk walk = {repo, NULL, note_change, .found = json_array()};
     return json_object_set_new(answer, "changed", walk_commits(walk, merge_base, head, error)) ==
                0 &&
+           add_entry_points(answer, merge_base, error) &&
            add_commit(answer, "merge_base", merge_base, question, error);
 }
 

@@ -14,6 +14,8 @@
  *   "base", "head", "merge_base"  commit ids
  *   "jobs"     for each of those three, {path: {"job": JOB} or {"error": TEXT}}
  *   "changed"  paths; null if there are too many to list
+ *   "entry_points"  {path: true} of the changed sources that had a program's main function, or its
+ *              benchmarks, at the merge base
  *   "history"  [{"commit", "subject", "parent"}]: the head's first parents that the base does not
  *              reach, oldest first, ending with the head
  *

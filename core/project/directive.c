@@ -36,6 +36,30 @@ static bool read_choice(json_t *directive, const char *word, GError **error)
     return job_check_targets(json_object_get(directive, "targets"), error);
 }
 
+/* The reason is the rest of the line as it was typed, after any commit. */
+static bool read_reason(json_t *directive, const char *line, GError **error)
+{
+    g_auto(GStrv) parts = g_regex_split_simple(
+        "^\\S+[\\s`]+accept`?(?:[\\s`]+([0-9a-f]{40})\\b`?)?\\s*(.*?)\\s*$", line, 0, 0);
+    const char *commit = parts[0] && parts[1] ? parts[1] : "";
+    const char *reason = parts[0] && parts[1] && parts[2] ? parts[2] : "";
+
+    if (!reason[strspn(reason, "` ")] || g_str_equal(reason, "REASON"))
+        return bf_fail(error, BF_ERROR_INPUT,
+                       "accept needs a reason on the same line, such as: " DIRECTIVE_WORD
+                       " accept the bounds checks are worth it");
+    json_put_text(directive, "reason", reason);
+    if (*commit)
+        json_put_text(directive, "commit", commit);
+    return true;
+}
+
+bool directive_is_accept(const char *comment)
+{
+    return directive_is_one(comment) &&
+           g_regex_match_simple("^\\S+[ \\t`]+accept(?![^\\s`])", start_of(comment), 0, 0);
+}
+
 json_t *directive_parse(const char *comment, GError **error)
 {
     const char *start = start_of(comment);
@@ -43,10 +67,11 @@ json_t *directive_parse(const char *comment, GError **error)
 
     if (strlen(line) > MAX_LINE_BYTES)
         return bf_fail_null(error, BF_ERROR_INPUT, "a command may have %d bytes", MAX_LINE_BYTES);
-    g_auto(GStrv) words =
-        g_regex_split_simple("[ \t`]+", g_strchomp(g_strdelimit(line, "`", ' ')), 0, 0);
+    g_autofree char *plain = g_strchomp(g_strdelimit(g_strdup(line), "`", ' '));
+    g_auto(GStrv) words = g_regex_split_simple("[ \t]+", plain, 0, 0);
     const char *verb = words[1] ? words[1] : "";
-    if (!shape_check_word(verb, (const char *[]){"approve", "rerun", "cancel", "run", NULL},
+    if (!shape_check_word(verb,
+                          (const char *[]){"accept", "approve", "rerun", "cancel", "run", NULL},
                           "command", error))
         return NULL;
 
@@ -57,6 +82,9 @@ json_t *directive_parse(const char *comment, GError **error)
             if (!read_choice(directive, *word, error))
                 return NULL;
         }
+    } else if (g_str_equal(verb, "accept")) {
+        if (!read_reason(directive, line, error))
+            return NULL;
     } else if (g_str_equal(verb, "approve")) {
         /* A stranger can make a second commit whose id begins as a short one does. */
         if (!text_is_hex(words[2], 40))

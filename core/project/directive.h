@@ -9,6 +9,9 @@
  * our own comment, does nothing. */
 bool directive_is_one(const char *comment);
 
-/* {"verb": "approve", "commit"}, {"verb": "run", "jobs": [], "targets": []}, or the verb "rerun" or
- * "cancel" alone. */
+/* Whether it is the command accept, well formed or not. */
+bool directive_is_accept(const char *comment);
+
+/* {"verb": "accept", "reason"} with perhaps a "commit"; {"verb": "approve", "commit"};
+ * {"verb": "run", "jobs": [], "targets": []}; or the verb "rerun" or "cancel" alone. */
 json_t *directive_parse(const char *comment, GError **error);

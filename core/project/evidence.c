@@ -1,6 +1,9 @@
 #include "core/project/evidence.h"
 
 #include "core/label.h"
+#include "core/project/acceptance.h"
+#include "core/project/directive.h"
+#include "core/project/gate.h"
 #include "core/report.h"
 #include "core/text.h"
 
@@ -11,6 +14,12 @@ char *evidence_label(const json_t *entry)
     if (json_text_is(entry, "role", "gate"))
         return g_strdup(*name ? name : "project");
     return g_strdup_printf("%s (%s here)", name, json_text_or(entry, "role", ""));
+}
+
+/* The report by which the entry passes or not. */
+static const json_t *judged_report(const json_t *entry)
+{
+    return json_object_get(entry, json_object_get(entry, "judged") ? "judged" : "report");
 }
 
 /* A benchmark that the candidate brings may well be unable to run on the legacy commit, and a
@@ -27,13 +36,19 @@ static bool is_excused(const json_t *entry, const json_t *report)
            verdict_of(report) == VERDICT_FAILED;
 }
 
-/* Whether a pass would leave something unsaid. */
+static bool is_loss(const json_t *row)
+{
+    return json_flag(row, "counts") &&
+           (verdict_of(row) <= VERDICT_REGRESSION || verdict_of(row) == VERDICT_REMOVED);
+}
+
+/* Whether a pass would leave something unsaid, such as what the job's "fail_on" lets through. */
 static bool has_gap(const json_t *entry)
 {
     const json_t *report = json_object_get(entry, "report");
 
     json_each (row, json_object_get(report, "cases")) {
-        if (verdict_of(row) == VERDICT_REMOVED && json_flag(row, "counts"))
+        if (is_loss(row) || json_flag(row, "suspected"))
             return true;
     }
     return is_excused(entry, report) ||
@@ -42,7 +57,7 @@ static bool has_gap(const json_t *entry)
 
 static EvidenceOutcome outcome_of(const json_t *entry)
 {
-    const json_t *report = json_object_get(entry, "report");
+    const json_t *report = judged_report(entry);
 
     if (!report)
         return json_text(entry, "problem") ? OUTCOME_UNMEASURED : OUTCOME_PASS;
@@ -61,7 +76,7 @@ static EvidenceOutcome outcome_of(const json_t *entry)
 /* The entry with the lowest rank speaks for all. */
 static int rank_of(const json_t *entry)
 {
-    const json_t *report = json_object_get(entry, "report");
+    const json_t *report = judged_report(entry);
     int rank = (int)verdict_of(report);
 
     if (!report && !json_text(entry, "problem"))
@@ -73,11 +88,36 @@ static int rank_of(const json_t *entry)
     return (int)outcome_of(entry) * (VERDICTS + 2) + rank;
 }
 
+/* The report's own headline for removed cases advises an option of the command line. Returns NULL
+ * unless they alone keep it from passing. */
+static char *describe_removals(const json_t *report)
+{
+    const json_t *first = NULL;
+    int count = 0;
+
+    json_each (row, json_object_get(report, "cases")) {
+        if (!json_flag(row, "blocks"))
+            continue;
+        if (verdict_of(row) != VERDICT_REMOVED)
+            return NULL;
+        first = first ? first : row;
+        count += !json_flag(row, "secondary") || row == first;
+    }
+    if (!first || verdict_of(report) != VERDICT_INCONCLUSIVE)
+        return NULL;
+    g_autofree char *label = label_case(first);
+    return g_strdup_printf("No pass: %d case%s removed, first %s; if that is meant, "
+                           "comment " DIRECTIVE_WORD " accept REASON.",
+                           count, count == 1 ? " was" : "s were", label);
+}
+
 static void speak_for(Summary *summary, const json_t *entry, int jobs, int running)
 {
-    const json_t *report = json_object_get(entry, "report");
+    const json_t *report = judged_report(entry);
     g_autofree char *label = evidence_label(entry);
-    const char *text = json_text_or(report, "headline", json_text(entry, "problem"));
+    g_autofree char *removals = describe_removals(report);
+    const char *text =
+        removals ? removals : json_text_or(report, "headline", json_text(entry, "problem"));
 
     summary->outcome = outcome_of(entry);
     if (summary->outcome == OUTCOME_PENDING) {
@@ -106,6 +146,27 @@ static void speak_for(Summary *summary, const json_t *entry, int jobs, int runni
     }
 }
 
+static void speak_of_acceptance(Summary *summary, const json_t *evidence)
+{
+    const json_t *acceptances = json_object_get(evidence, "acceptances");
+    const json_t *last = json_array_get(acceptances, json_array_size(acceptances) - 1);
+    size_t count = acceptance_count(evidence, "accepted");
+
+    if (summary->outcome != OUTCOME_PASS || count == 0)
+        return;
+    g_free(summary->headline);
+    summary->lead = "accepted";
+    summary->headline =
+        g_strdup_printf("%zu finding%s, %sby %s: %s", count, text_plural((gint64)count),
+                        json_array_size(acceptances) > 1 ? "last " : "",
+                        json_text_or(last, "by", ""), json_text_or(last, "reason", ""));
+}
+
+bool evidence_edits_benchmark(const json_t *evidence)
+{
+    return gate_plan_has(json_object_get(evidence, "entries"), "edits");
+}
+
 Summary evidence_summarise(const json_t *evidence)
 {
     const json_t *entries = json_object_get(evidence, "entries"), *speaker = NULL;
@@ -127,6 +188,8 @@ Summary evidence_summarise(const json_t *evidence)
             speaker = entry;
     }
     speak_for(&summary, speaker, jobs, running);
+    speak_of_acceptance(&summary, evidence);
+    summary.is_news |= evidence_edits_benchmark(evidence);
     json_each (entry, entries)
         summary.is_news |= has_gap(entry);
     summary.jobs = jobs;
@@ -145,7 +208,7 @@ json_t *evidence_regressions(const json_t *evidence)
 
     json_each (entry, json_object_get(evidence, "entries")) {
         json_each (row, json_object_get(json_object_get(entry, "report"), "cases")) {
-            if (!json_flag(row, "counts") || verdict_of(row) > VERDICT_REGRESSION)
+            if (!is_loss(row) || json_flag(row, "accepted"))
                 continue;
             g_autofree char *identity = label_key(row);
             g_autofree char *text = g_strjoin("\n", json_text_or(entry, "file", ""),

@@ -5,9 +5,11 @@
  *   "note"      an answer to a comment command
  *   "delay"     why nothing has started
  *   "stale"     {"head", "summary"} of the evidence that this replaces
+ *   "acceptances"  oldest first (acceptance.h)
  *   "entries"   a plan (gate.h); absent until there is one. Those that run have "run", "report",
- *               which may not be done, and perhaps a "url". One is "optional" if a command added
- * its targets, and a problem may be that all was "cancelled" before it had a plan */
+ *               which may not be done, and perhaps a "url" and "judged" (acceptance.h). One is
+ *               "optional" if a command added its targets, and a problem may be that all was
+ *               "cancelled" before it had a plan */
 #pragma once
 
 #include "core/document.h"
@@ -29,8 +31,11 @@ Summary evidence_summarise(const json_t *evidence);
 void summary_clear(Summary *summary);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Summary, summary_clear)
 
-/* An object with a key for each case that got worse. It stays the same from one push to the next.
- */
+/* Whether the head changes, or may change, the benchmark of one of its jobs. */
+bool evidence_edits_benchmark(const json_t *evidence);
+
+/* An object with a key for each case that got worse or was removed, unless that is accepted. It
+ * stays the same from one push to the next. */
 json_t *evidence_regressions(const json_t *evidence);
 
 /* "gemm", or "gemm (added here)". */

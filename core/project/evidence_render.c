@@ -9,6 +9,7 @@
 #include "core/mean.h"
 #include "core/project/directive.h"
 #include "core/project/evidence.h"
+#include "core/project/review.h"
 #include "core/remarks.h"
 #include "core/report.h"
 #include "core/rows.h"
@@ -317,6 +318,7 @@ static char *render(const json_t *evidence, Format format, size_t most)
 
     document_title(document, summary.lead, headline);
     render_context(document, evidence, summary.settled);
+    review_render(document, evidence, MIN(most, MOST_CASES));
     render_worst(document, entries, MIN(most, MOST_CASES));
     render_devices(document, entries, most);
     render_boundaries(document, entries, most);

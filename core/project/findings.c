@@ -72,7 +72,6 @@ static void file_variant(Findings *findings, const char *key, json_t *run, json_
 
 static void file_row(Findings *findings, json_t *run, json_t *row)
 {
-    const json_t *report = json_object_get(run, "report");
     const char *file = json_text(run, "file"), *comparison = json_text_or(row, "comparison", "");
     g_autofree char *place = place_of(json_text(run, "kind"), file, row);
     g_autofree char *identity = label_key(row);
@@ -84,16 +83,6 @@ static void file_row(Findings *findings, json_t *run, json_t *row)
     if (verdict_of(row) == VERDICT_FAILED || verdict_of(row) == VERDICT_NOT_RUN) {
         file_failure(findings, place, run, row);
         return;
-    }
-    if (!is_pin && verdict_of(row) == VERDICT_INCONCLUSIVE &&
-        (json_flag(row, "suspected") || verdict_of(report) == VERDICT_INCONCLUSIVE)) {
-        g_autoptr(json_t) undecided = json_copy(row);
-        json_put_text(undecided, "cause", "undecided");
-        json_put_text(undecided, "message",
-                      json_flag(row, "suspected")
-                          ? "time ran out while a case looked worse; raise \"budget_s\""
-                          : "its rounds and budget left cases undecided");
-        file_failure(findings, place, run, undecided);
     }
     if (g_str_has_prefix(comparison, "commits")) {
         key = g_strconcat(file, "\n", identity, NULL);
@@ -108,6 +97,42 @@ static void file_row(Findings *findings, json_t *run, json_t *row)
     }
 }
 
+json_t *findings_undecided(const json_t *report)
+{
+    g_autoptr(json_t) unresolved = json_array();
+    g_autoptr(json_t) blocking = json_array();
+    bool any_blocks = false;
+
+    json_each (row, json_object_get(report, "cases")) {
+        any_blocks |= json_flag(row, "blocks");
+        if (verdict_of(row) == VERDICT_INCONCLUSIVE)
+            json_array_append(json_flag(row, "blocks") ? blocking : unresolved, row);
+    }
+    return json_incref(verdict_of(report) == VERDICT_INCONCLUSIVE && !any_blocks ? unresolved
+                                                                                 : blocking);
+}
+
+static void file_undecided(Findings *findings, json_t *run)
+{
+    g_autoptr(json_t) rows = findings_undecided(json_object_get(run, "report"));
+
+    json_each (row, rows) {
+        g_autofree char *place = place_of(json_text(run, "kind"), json_text(run, "file"), row);
+        g_autofree char *label = label_case(row);
+        g_autoptr(json_t) undecided = json_copy(row);
+
+        json_put_text(undecided, "cause", "undecided");
+        json_object_set_new(
+            undecided, "message",
+            json_sprintf("%s %s; %s", label,
+                         json_flag(row, "suspected") ? "looked worse, but was not decided"
+                                                     : "was not shown to be no worse",
+                         json_flag(row, "out_of_time") ? "raise \"budget_s\""
+                                                       : "its run says what to try"));
+        file_failure(findings, place, run, undecided);
+    }
+}
+
 Findings findings_gather(const json_t *night)
 {
     Findings findings = {night,         json_object(), json_object(),
@@ -116,6 +141,8 @@ Findings findings_gather(const json_t *night)
     json_each (run, json_object_get(night, "runs")) {
         json_each (row, json_object_get(json_object_get(run, "report"), "cases"))
             file_row(&findings, run, row);
+        if (!json_text_is(run, "kind", "pin"))
+            file_undecided(&findings, run);
     }
     json_each (problem, json_object_get(night, "problems")) {
         g_autofree char *key = g_strconcat(START, json_text(problem, "file"), NULL);

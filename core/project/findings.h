@@ -17,6 +17,10 @@ Findings findings_gather(const json_t *night);
 void findings_clear(Findings *findings);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Findings, findings_clear)
 
+/* The unresolved rows that keep a report from passing. A removed case does too, but no further
+ * night could decide it. */
+json_t *findings_undecided(const json_t *report);
+
 json_t *finding_row(const json_t *finding);
 json_t *finding_report(const json_t *finding);
 

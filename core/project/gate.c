@@ -2,6 +2,7 @@
 
 #include "core/job.h"
 #include "core/job_access.h"
+#include "core/project/edits.h"
 
 #define NO_JOBS "no file matches the project's \"jobs\""
 
@@ -258,12 +259,22 @@ static void add_entry(json_t *plan, json_t *entry, const char *role)
     json_array_append_new(plan, entry);
 }
 
+static json_t *with_edits(json_t *entry, const File *file)
+{
+    json_t *job = json_object_get(file->base, "job");
+    g_autoptr(json_t) edits = job ? edits_to_benchmark(job, file->survey) : NULL;
+
+    if (json_is_null(edits) || json_array_size(edits) > 0)
+        json_object_set(entry, "edits", edits);
+    return entry;
+}
+
 static void plan_file(json_t *plan, const File *file)
 {
     bool edited = file->head && !json_equal(file->head, file->merge_base);
 
     if (file->base)
-        add_entry(plan, gate_entry(file, edited), "gate");
+        add_entry(plan, with_edits(gate_entry(file, edited), file), "gate");
     if (edited && !file->base)
         add_entry(plan, candidate_entry(file), "added");
     else if (edited && (json_text(file->head, "error") || json_text(file->base, "error") ||

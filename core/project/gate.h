@@ -14,7 +14,7 @@ json_t *gate_globs(const json_t *project);
 
 /* For a pull request. Entries also have a "role": "gate" for the target branch's version of a job,
  * and "added" or "changed" for the candidate's. Where the head lacks the gate's version, that has
- * the "job_commit" which holds it.
+ * the "job_commit" which holds it. A gate whose benchmark the head changes has "edits" (edits.h).
  *
  * `choice`, if not NULL, has the "jobs" and "targets" that someone asked for; an empty list leaves
  * that open. Path filters do not apply to it. */

@@ -208,8 +208,13 @@ bool triage_advances(const json_t *report, const char *target)
         bool unmeasured = (verdict == VERDICT_FAILED || verdict == VERDICT_NOT_RUN) &&
                           !json_text_is(row, "cause", "legacy");
 
-        if (json_text_is(row, "target", target) && (unmeasured || json_flag(row, "suspected")))
+        if (json_text_is(row, "target", target) && unmeasured)
             return false;
     }
-    return verdict_of(report) != VERDICT_INCONCLUSIVE;
+    g_autoptr(json_t) undecided = findings_undecided(report);
+    json_each (row, undecided) {
+        if (json_text_is(row, "target", target))
+            return false;
+    }
+    return true;
 }

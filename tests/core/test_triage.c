@@ -371,3 +371,19 @@ Test(triage, a_time_accounts_for_its_call_time_against_the_pin_but_not_for_its_m
               memory ? "regression open 1, creep open 1" : "regression open 1");
     }
 }
+
+Test(triage, only_an_unresolved_case_that_blocks_holds_the_baseline)
+{
+    for (int removed = 0; removed <= 1; removed++) {
+        g_autoptr(json_t) alerts = json_array();
+        g_autoptr(json_t) report = made_report(
+            "1", "2",
+            json_pack("[oo]", made_row("noisy", "inconclusive", 1.01, "'target': 'cpu'"),
+                      made_row("a", removed ? "removed" : "inconclusive", 1.3, "'blocks': true")));
+
+        night(alerts, "1", "2", json_incref(json_object_get(report, "cases")), NULL,
+              removed ? "" : "failure open 1");
+        cr_expect_eq(triage_advances(report, "h100"), removed);
+        cr_expect(triage_advances(report, "cpu"));
+    }
+}

@@ -69,6 +69,10 @@ class Control:
         self._announce(*self._forge.comment_event(pull, comment))
         return {"id": comment.id}
 
+    def comment_before_edit(self, number: int, author: str, body: str, containing: str) -> None:
+        """Adds the comment, unannounced, just before an edit that has this text takes effect."""
+        self._forge.racing = containing, self._forge.find_pull(number), author, body
+
     def writer(self, user: str) -> None:
         self._forge.user_id(user)
         self._forge.writers.add(user)

@@ -115,6 +115,7 @@ class Forge(ABC):
         self.faults: list[Fault] = []
         self.limit = Fault("rate_limit")
         self.limited_until = 0.0
+        self.racing: tuple[str, Pull, str, str] | None = None  # see Control.comment_before_edit
 
     @abstractmethod
     def routes(self) -> Sequence[Route]: ...
@@ -171,6 +172,9 @@ class Forge(ABC):
         raise Refusal(404, "Not Found")
 
     def edit_comment(self, comment: Comment, body: str) -> None:
+        if self.racing and self.racing[0] in body:
+            self.add_comment(*self.racing[1:])
+            self.racing = None
         comment.body = body
         comment.updated = max(time.time(), comment.created + 2)
 

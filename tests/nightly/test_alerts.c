@@ -172,3 +172,17 @@ Test(alerts, an_alert_outlasts_its_job_and_its_case_until_someone_accepts_it)
     shell_ok("benchfarm accept 1 --reason 'b is now c'");
     expect_states("regression accepted, failure fixed");
 }
+
+Test(alerts, a_secondary_metric_joins_the_history_once_it_is_flagged)
+{
+    nights_configure("'bisect': false", "");
+    shell_ok(NIGHTLY);
+    nights_commit("echo 2000 >b");
+    assert_says(1, "regression", NIGHTLY);
+    assert_sql("SELECT DISTINCT secondary, threshold FROM cases", "f|0.01");
+
+    g_free(farm_sql("UPDATE cases SET secondary = true"));
+    g_autoptr(json_t) history = shell_json(0, "benchfarm history kernels --format json");
+    cr_expect_eq(json_array_size(json_at(history, "jobs.0.series")), 1);
+    assert_json(history, "jobs.0.series.0", "{'name': 'b', 'secondary': true, 'threshold': 0.01}");
+}

@@ -65,3 +65,19 @@ Test(survey, unrelated_commits_and_a_tree_that_explodes_are_refused)
     cr_expect_null(survey("{'base': 'main', 'head': 'bomb', 'changes': true}", &huge));
     assert_contains(huge->message, "over 2000000 entries");
 }
+
+Test(survey, entry_points_are_those_of_the_changed_sources_at_the_merge_base)
+{
+    write_file("repo/driver.cu", "#include <x>\nint\nmain(int argc, char **argv) {}\n");
+    write_file("repo/suite.cpp", "BENCHMARK_TEMPLATE(sort, int);\n");
+    write_file("repo/kernel.cu", "/* int main() calls this. */ int domain(void);\n");
+    write_file("repo/notes.md", "int main()\n");
+    shell_ok("cd repo && git init -q && cp driver.cu same.cu && " COMMIT
+             "one && git checkout -qb topic &&"
+             " cp driver.cu new.cu && echo | tee driver.cu suite.cpp kernel.cu notes.md && " COMMIT
+             "two");
+
+    g_autoptr(json_t) answer = survey("{'base': 'main', 'head': 'topic', 'changes': true}", NULL);
+    assert_json(answer, "entry_points", "{'driver.cu': true, 'suite.cpp': true}");
+    cr_expect_eq(json_object_size(json_at(answer, "entry_points")), 2);
+}
