@@ -4,10 +4,8 @@
 #include <sys/stat.h>
 
 #include "agent/outputs.h"
+#include "agent/pip_records.h"
 #include "system/files.h"
-
-/* The end of site-packages and dist-packages. */
-#define PACKAGES "-packages/"
 
 /* Sets of texts. Paths are from the top of a checkout. */
 struct Difference {
@@ -144,8 +142,7 @@ static bool has_file(const Difference *difference, const char *folder, const cha
 static char *import_name(const Difference *difference, const char *path)
 {
     bool is_module = g_str_has_suffix(path, ".py") && !g_str_has_suffix(path, "setup.py");
-    const char *packages = g_strrstr(path, PACKAGES);
-    const char *rest = packages ? packages + strlen(PACKAGES) : path;
+    const char *rest = pip_installed_path(path) ? pip_installed_path(path) : path;
 
     if (is_never_installed(path))
         return NULL;
@@ -199,8 +196,8 @@ bool difference_went_unused(const Difference *difference, const GPtrArray *opene
         used_any |= !is_never_installed(path) && g_hash_table_remove(unused, binary);
     }
     /* A package's compiled part can differ while its own folder does not. */
-    bool skipped_packages =
-        ran_python && has_package(difference, files) && !has_package(difference, opened);
+    bool offers_package = has_package(difference, files) || has_file(difference, "", "setup.py");
+    bool skipped_packages = ran_python && offers_package && !has_package(difference, opened);
     return changed->len && (!used_any || g_hash_table_size(unused) || skipped_packages);
 }
 
@@ -220,10 +217,8 @@ static bool has_module(const Difference *difference, const char *module)
  */
 static const char *module_path(const char *path)
 {
-    const char *packages = g_strrstr(path, PACKAGES);
-
-    if (packages)
-        return packages + strlen(PACKAGES);
+    if (pip_installed_path(path))
+        return pip_installed_path(path);
     if (strstr(path, "/lib/python3") || strstr(path, "/lib64/python3"))
         return NULL;
     for (const char *start = path + 1, *end; (end = strchr(start, '/')); start = end + 1) {
@@ -232,6 +227,13 @@ static const char *module_path(const char *path)
             return start;
     }
     return NULL;
+}
+
+bool difference_is_project(const Difference *difference, const char *folder)
+{
+    g_autofree char *root = g_strconcat(folder, *folder ? "/" : "", NULL);
+
+    return g_hash_table_size(difference->changed) && g_hash_table_contains(difference->roots, root);
 }
 
 char *difference_match_code(const Difference *difference, const char *path)

@@ -19,6 +19,10 @@ void difference_add(Difference *difference, const char *one, const char *other);
  * program differs and was never opened, or if nothing that differs was. */
 bool difference_went_unused(const Difference *difference, const GPtrArray *opened);
 
+/* Whether the checkouts differ, and pip would install their own code from `folder`. "" is the top.
+ */
+bool difference_is_project(const Difference *difference, const char *folder);
+
 /* If `path` is an installed copy of a Python module of the checkouts, or of a library or a program
  * that differs, returns the end of it that a side's own copy would have in its path. Else NULL. */
 char *difference_match_code(const Difference *difference, const char *path);

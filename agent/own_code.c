@@ -6,6 +6,7 @@
 #include "agent/accesses.h"
 #include "agent/difference.h"
 #include "agent/match.h"
+#include "agent/pip_records.h"
 #include "agent/user_clone.h"
 #include "core/text.h"
 #include "core/verdict.h"
@@ -26,6 +27,7 @@ struct OwnCode {
     Build *(*builds)[SIDES];
     UserClone *clone;
     Difference *difference;
+    PipRecords *pip;
     Watch *clone_watch, *sides_watch;
 };
 
@@ -38,6 +40,7 @@ OwnCode *own_code_new(const Task *task, const Job *job, Builds builds)
                        .builds = builds,
                        .clone = user_clone_new(task->origin, task->cache_dir),
                        .difference = difference_new(),
+                       .pip = pip_records_new(),
                        .clone_watch = watch_new(),
                        .sides_watch = watch_new()};
     user_clone_watch(check->clone, check->clone_watch);
@@ -50,6 +53,7 @@ void own_code_free(OwnCode *check)
         return;
     user_clone_free(check->clone);
     difference_free(check->difference);
+    pip_records_free(check->pip);
     watch_free(check->clone_watch);
     watch_free(check->sides_watch);
     g_free(check);
@@ -122,12 +126,33 @@ static bool read_own(const Build *build, const GPtrArray *paths, const char *nam
     return false;
 }
 
+/* If `path` is an installed copy, returns how the path of a side's own would end. */
+typedef char *Matcher(const OwnCode *check, const char *path);
+
+static char *match_header(const OwnCode *check, const char *path)
+{
+    return difference_match_header(check->difference, path);
+}
+
+/* A module that was compiled or renamed as it was installed has no namesake in the checkout. */
+static char *match_code(const OwnCode *check, const char *path)
+{
+    bool is_module = g_str_has_suffix(path, ".py") || g_str_has_suffix(path, ".so");
+    const char *source =
+        is_module && check->task->origin ? pip_records_source(check->pip, path) : NULL;
+    const char *folder = source ? user_clone_place(check->clone, source) : NULL;
+
+    return folder && difference_is_project(check->difference, folder)
+               ? g_strdup(pip_installed_path(path))
+               : difference_match_code(check->difference, path);
+}
+
 static const char *find_copy(const OwnCode *check, const Build *build, const GPtrArray *paths,
-                             char *match(const Difference *, const char *))
+                             Matcher *match)
 {
     for (guint i = 0; i < paths->len; i++) {
         const char *path = paths->pdata[i], *place = user_clone_place(check->clone, path);
-        g_autofree char *name = match(check->difference, path);
+        g_autofree char *name = match(check, path);
         g_autofree char *twin = place ? g_build_filename(build->checkout, place, NULL) : NULL;
 
         /* What is in the working tree was compared with its twin. */
@@ -141,8 +166,7 @@ static const char *find_copy(const OwnCode *check, const Build *build, const GPt
 /* `what` is "build" or "side". Where its log may lack something, what the watch saw `opened` counts
  * against it. */
 static json_t *judge(const OwnCode *check, const Build *build, Side side, const char *what,
-                     const GPtrArray *read, const GPtrArray *opened,
-                     char *match(const Difference *, const char *))
+                     const GPtrArray *read, const GPtrArray *opened, Matcher *match)
 {
     g_autoptr(GPtrArray) paths = sources_of(read);
     const char *certain = find_in_clone(check, build, paths);
@@ -157,9 +181,9 @@ static json_t *judge(const OwnCode *check, const Build *build, Side side, const 
         "the %s %s%s used %s, %s, so both sides would run the same code. %s" TO_ALLOW,
         side_name(side), what, shared && !certain ? ", or another program at the same time," : "",
         shown, shared ? "in your working tree" : "an installed copy, in place of its own",
-        g_str_has_suffix(path, ".py") ? PYTHON_CURE
-        : shared                      ? CLONE_CURE
-                                      : COPY_CURE);
+        g_str_has_suffix(path, ".py") || pip_installed_path(path) ? PYTHON_CURE
+        : shared                                                  ? CLONE_CURE
+                                                                  : COPY_CURE);
 }
 
 static void compare_commits(OwnCode *check)
@@ -194,7 +218,7 @@ json_t *own_code_check_builds(OwnCode *check)
 
         if (log)
             failure = judge(check, build, side, "build", log->read, log->missed ? opened : NULL,
-                            difference_match_header);
+                            match_header);
     }
     /* We have been reading files ourselves. */
     g_ptr_array_unref(watch_take(check->clone_watch, NULL));
@@ -304,7 +328,7 @@ json_t *own_code_check_rounds(OwnCode *check, json_t *warnings)
         accesses_keep(build->slot->dir, ROUND_LOG);
         g_autoptr(Accesses) log = accesses_load(build->slot->dir, ROUND_LOG);
         failure = judge(check, build, side, "side", log->read,
-                        log->missed || log->server ? opened : NULL, difference_match_code);
+                        log->missed || log->server ? opened : NULL, match_code);
         if (log->missed && !json_array_size(warnings))
             json_array_append_new(
                 warnings, json_sprintf("Whether the sides ran an installed copy in place of their "

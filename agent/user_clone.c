@@ -76,7 +76,7 @@ const char *user_clone_place(const UserClone *clone, const char *path)
             top = MAX(top, strlen(*tree));
     }
     if (!top || !path[top])
-        return NULL;
+        return top ? "" : NULL;
     for (const char *end = path + top; (end = strchr(end + 1, '/'));) {
         g_autofree char *folder = g_strndup(path, (gsize)(end - path));
         if (may_be_shared(folder, clone))

@@ -120,3 +120,11 @@ Test(editable, a_worker_that_passes_over_the_start_up_module_is_refused)
     python_job("'run': 'python3 -I $(dirname $LOG)/outside.py'");
     assert_says(3, "__init__.py, in your working tree", COMPARE);
 }
+
+/* The checkout has it as "code", so only pip's records tell where it came from. */
+Test(editable, a_copy_that_pip_made_of_the_clone_is_refused_under_any_name)
+{
+    install_package("code", "");
+    python_job(COMMAND);
+    assert_says(3, "site-packages/pkg/__init__.py, an installed copy", COMPARE);
+}
