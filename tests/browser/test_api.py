@@ -229,6 +229,12 @@ class Api(unittest.TestCase):
         for run in second, first:
             client.post(f"{API}/runs/{run}/cancel", 200)
 
+        entry = {"file": "job.json", "role": "gate", "edits": ["bench.sh"], "skipped": "no need"}
+        state = json.dumps({"head": "a" * 40, "entries": [entry]})
+        farm.sql(f"INSERT INTO pulls (project, number, state) VALUES ('kernels', 7, '{state}')")
+        pull = client.get(f"{API}/projects/kernels/pulls/7").json
+        self.assertEqual(pull["jobs"][0]["edits"], ["bench.sh"])
+
         everything = {o["operationId"] for i in DESCRIPTION["paths"].values() for o in i.values()}
         # The first two need a forge, and the others would change what the tests share.
         elsewhere = {"showPull", "takeWebhook", "bisectRun", "startNight"}
