@@ -24,15 +24,21 @@ static int compare_texts(const void *a, const void *b)
 void access_note(AccessKind kind, const char *text)
 {
     static void *written;
+    static bool lost;
     char *record;
-    int size = asprintf(&record, "%c%s", kind, text) + 1;
 
+    if (lost)
+        return;
+    int size = asprintf(&record, "%c%s", kind, text) + 1;
     if (size > 0 && tfind(record, &written, compare_texts)) {
         free(record);
     } else if (size <= 0 || !tsearch(record, &written, compare_texts) ||
                write(log_fd, record, (size_t)size) != size) {
-        /* A log that ends early must not pass for a whole one. */
-        _exit(ftruncate(log_fd, 0) != 0);
+        /* As on a full disk. The command goes on, and an empty log is never taken for a whole one.
+         */
+        lost = true;
+        if (ftruncate(log_fd, 0) != 0)
+            _exit(1);
     }
 }
 
