@@ -176,6 +176,9 @@ static void lead(GString *text, const json_t *report, const Tally *tally)
         return;
     default:
         g_string_assign(text, "Nothing was decided.");
+        g_string_append(text, tally->cases[VERDICT_INCONCLUSIVE]
+                                  ? " Try a quieter machine, or allow more time."
+                                  : " No case was measured on both sides.");
         return;
     }
     if (!isnan(bound))

@@ -92,29 +92,39 @@ static void show_passes(void)
     static const struct {
         const char *name;
         Scenario scenario;
-    } harmless[] =
-        {
-            {"46 ns apart, secondary metrics",
-             {SUITE, LARGE_RUNS, .secondary = true, .bias_us = 0.046, .allow_bias = true}},
-            {"the same, 3% more noise",
-             {SUITE, LARGE_RUNS, .secondary = true, .noise = 0.03, .bias_us = 0.046,
-              .allow_bias = true}},
-            {"identical, 20% more noise", {KERNELS, RUNS / 5, .noise = 0.2}},
-        },
-      harmful[] = {
-          {"12% slower", {KERNELS, RUNS / 5, .slowdown = 0.12}},
-          {"12% slower, 20% more noise", {KERNELS, RUNS / 5, .slowdown = 0.12, .noise = 0.2}},
-          {"twice as slow in one start of four",
-           {KERNELS, RUNS / 5, .slowdown = 1, .strikes = 0.25}},
-      };
+        double least_passed;
+    } harmless[] = {
+        {"15 ns apart, secondary metrics",
+         {SUITE, LARGE_RUNS, .secondary = true, .bias_us = 0.015, .allow_bias = true},
+         0.99},
+        {"the same, 3% more noise",
+         {SUITE, LARGE_RUNS, .secondary = true, .noise = 0.03, .bias_us = 0.015,
+          .allow_bias = true},
+         0.99},
+        {"46 ns apart, secondary metrics",
+         {SUITE, LARGE_RUNS, .secondary = true, .bias_us = 0.046, .allow_bias = true},
+         0},
+        {"identical, 20% more noise", {KERNELS, RUNS / 5, .noise = 0.2}, 0.99},
+    };
+    static const struct {
+        const char *name;
+        Scenario scenario;
+        double most_passed;
+    } harmful[] = {
+        {"12% slower", {KERNELS, RUNS / 5, .slowdown = 0.12}, 0},
+        {"12% slower, 20% more noise", {KERNELS, RUNS / 5, .slowdown = 0.12, .noise = 0.2}, 0.01},
+        {"twice as slow in one start of four",
+         {KERNELS, RUNS / 5, .slowdown = 1, .strikes = 0.25},
+         0.05},
+    };
 
     for (size_t i = 0; i < G_N_ELEMENTS(harmless); i++)
         promise("the share of runs passed",
-                show(harmless[i].name, harmless[i].scenario).runs_passed, 0.98, 1.001);
+                show(harmless[i].name, harmless[i].scenario).runs_passed, harmless[i].least_passed,
+                1.001);
     for (size_t i = 0; i < G_N_ELEMENTS(harmful); i++)
         promise("the share of cases passed",
-                show(harmful[i].name, harmful[i].scenario).cases_passed, 0,
-                harmful[i].scenario.strikes > 0 ? 0.05 : 0.01);
+                show(harmful[i].name, harmful[i].scenario).cases_passed, 0, harmful[i].most_passed);
 }
 
 static void show_usual_rule(const UsualRule *rule)

@@ -146,7 +146,7 @@ Test(compare, an_overlay_lets_a_new_benchmark_measure_the_old_code)
 Test(compare, slices_and_logs_can_be_saved)
 {
     repo_commit("say a 1; say a 3; echo chatter >&2");
-    job_write("'build': 'echo compiling'");
+    job_write("'build': 'echo compiling', 'results': {'same_name': 'repeats'}");
     shell_ok(COMPARE "--save out");
     g_autoptr(json_t) rounds = shell_json(0, "cat out/rounds.json");
 
