@@ -38,7 +38,7 @@ struct Ledger {
     guint secondary_cases;
     double bias_s;
     bool searches, ran_out;
-    bool unresolved; /* a case has ended as inconclusive */
+    bool differs; /* a case has ended with a verdict that keeps the run from being `unchanged` */
 };
 
 static void point_free(void *data)
@@ -349,7 +349,7 @@ Rule ledger_rule(const Ledger *ledger, const Case *c)
     return (Rule){.threshold = threshold,
                   .bound = gates ? fmax(ledger->job->pass_bound, threshold) : 0,
                   .pass_suffices = c->secondary,
-                  .others_unresolved = ledger->unresolved,
+                  .others_differ = ledger->differs,
                   .last_round = gates ? ledger->job->last_round : 0,
                   .tick = c->tick,
                   .bias = biased ? fmin(ledger->bias_s / case_median(c, LEGACY), RULE_MAX_BIAS) : 0,
@@ -393,8 +393,9 @@ void ledger_add_round(Ledger *ledger, const json_t *round)
     }
     for (guint i = 0; i < ledger->cases->len; i++) {
         const Case *c = ledger->cases->pdata[i];
-        ledger->unresolved |=
-            c->decision.settled && !c->secondary && c->decision.verdict == VERDICT_INCONCLUSIVE;
+        Verdict verdict = c->decision.verdict;
+        ledger->differs |= c->decision.settled && !c->secondary && verdict != VERDICT_UNCHANGED &&
+                           verdict != VERDICT_ADDED;
     }
     if (ledger->comparison->stage == STAGE_SWEEP)
         tuning_eliminate(ledger->cases, ledger->job->tune.axis);

@@ -21,7 +21,6 @@
 /* A case that passes is stopped when further rounds have less than these chances of a verdict. */
 #define LEAST_CHANCE_OF_FLAG 0.01
 #define LEAST_CHANCE_OF_UNCHANGED 0.05
-#define LEAST_CHANCE_OF_UNCHANGED_AMONG_UNRESOLVED 0.5
 
 typedef struct {
     double mean, deviation, error;
@@ -131,39 +130,62 @@ static Verdict look(const Rule *rule, Estimate change, int rounds)
     return VERDICT_INCONCLUSIVE;
 }
 
-/* The chance that the estimate, which can still move by `spread`, ends further than `size` from
- * zero. */
-static double chance_beyond(Estimate change, double spread, double size)
+/* The estimate as it may be after more rounds, if the noise stays as it is. */
+typedef struct {
+    Estimate now;
+    double spread; /* how far its mean can still move */
+    double error;
+    int freedom;
+} Outlook;
+
+static Outlook outlook_at(Estimate now, int count, int rounds)
 {
+    double done = (double)count / rounds;
+
+    return (Outlook){now, now.error * sqrt(1 - done), now.error * sqrt(done),
+                     now.freedom + rounds - count};
+}
+
+/* The chance that its mean ends further than `size` from zero. */
+static double chance_beyond(Outlook later, double size)
+{
+    double chance = 0;
+
     if (size <= 0)
         return 1;
-    double chance = 0;
     for (int sign = -1; sign <= 1; sign += 2) {
-        double distance = size - sign * change.mean;
-        double beyond = spread > 0 ? student_tail(fabs(distance) / spread, change.freedom) : 0;
+        double distance = size - sign * later.now.mean;
+        double beyond =
+            later.spread > 0 ? student_tail(fabs(distance) / later.spread, later.now.freedom) : 0;
         chance += distance >= 0 ? beyond : 1 - beyond;
     }
     return chance;
 }
 
-/* Whether look() has a real chance of a verdict at `max_rounds`, if the noise stays as it is. */
-static bool may_yet_be_decided(const Rule *rule, Estimate change, int count)
+static bool may_be_flagged(const Rule *rule, Estimate change, int count)
 {
-    int freedom = change.freedom + rule->max_rounds - count;
-    double done = (double)count / rule->max_rounds, threshold = log1p(rule->threshold);
-    double error = change.error * sqrt(done), spread = change.error * sqrt(1 - done);
-    double unchanged = threshold - error * student_quantile(UNCHANGED_TAIL, freedom);
-    double least = rule->others_unresolved ? LEAST_CHANCE_OF_UNCHANGED_AMONG_UNRESOLVED
-                                           : LEAST_CHANCE_OF_UNCHANGED;
+    Outlook later = outlook_at(change, count, rule->max_rounds);
+    double level = flag_level(rule, rule->max_rounds) / 2;
+    double size = fmax(log1p(fmax(rule->threshold, rule->tick)),
+                       later.error * student_quantile(level, later.freedom));
 
-    if (rule->tick <= rule->threshold && 1 - chance_beyond(change, spread, unchanged) >= least)
-        return true;
-    double flagged =
-        fmax(fmax(threshold, log1p(rule->tick)),
-             error * student_quantile(flag_level(rule, rule->max_rounds) / 2, freedom));
     if (rule->bias > 0)
-        flagged = fmax(flagged, log1p(rule->bias) + error * student_quantile(BIAS_TAIL, freedom));
-    return chance_beyond(change, spread, flagged) >= LEAST_CHANCE_OF_FLAG;
+        size = fmax(size,
+                    log1p(rule->bias) + later.error * student_quantile(BIAS_TAIL, later.freedom));
+    return chance_beyond(later, size) >= LEAST_CHANCE_OF_FLAG;
+}
+
+/* That verdict is worth fewer rounds once it cannot be the run's. */
+static bool may_be_unchanged(const Rule *rule, Estimate change, int count)
+{
+    int rounds = rule->others_differ ? rule->max_rounds / 2 : rule->max_rounds;
+
+    if (count >= rounds || rule->tick > rule->threshold)
+        return false;
+    Outlook later = outlook_at(change, count, rounds);
+    double size =
+        log1p(rule->threshold) - later.error * student_quantile(UNCHANGED_TAIL, later.freedom);
+    return 1 - chance_beyond(later, size) >= LEAST_CHANCE_OF_UNCHANGED;
 }
 
 /* Of a case that is inconclusive at a look. */
@@ -174,7 +196,7 @@ static bool wants_rounds(const Rule *rule, Estimate change, Decision decision, i
     if (count < rule->min_rounds || obstacle == OBSTACLE_LOOKS_WORSE || obstacle == OBSTACLE_NOISE)
         return true;
     return count < rule->max_rounds && !rule->pass_suffices &&
-           may_yet_be_decided(rule, change, count);
+           (may_be_unchanged(rule, change, count) || may_be_flagged(rule, change, count));
 }
 
 /* Every case asks for this after every round, and a quantile is dear. */

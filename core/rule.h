@@ -26,7 +26,7 @@ typedef struct {
     double layout;      /* and how far reused processes may */
     double bound;       /* the slowdown that a pass must rule out; 0 if the case needs no pass */
     bool pass_suffices; /* rounds are not spent on a verdict once that is done */
-    bool others_unresolved; /* so the run cannot be `unchanged`, whatever this case is */
+    bool others_differ; /* another case has ended, and not as `unchanged` */
     int min_rounds, max_rounds;
     int last_round;   /* if above `max_rounds`, the limit for a case that does not pass yet */
     int blind_rounds; /* nothing is decided until there are more rounds than this */

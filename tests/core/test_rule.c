@@ -64,6 +64,11 @@ Test(rule, an_undecided_case_goes_on_only_while_a_verdict_is_within_reach)
     cr_expect_leq(hopeless, 16);
     cr_expect_eq(play(usual, 1, 0, 0.024, &nearly_unchanged).verdict, VERDICT_UNCHANGED);
     cr_expect_eq(nearly_unchanged, 48);
+    Rule beside_a_finding = usual;
+    beside_a_finding.others_differ = true;
+    cr_expect_eq(play(beside_a_finding, 1, 0, 0.024, &nearly_unchanged).verdict,
+                 VERDICT_INCONCLUSIVE);
+    cr_expect_leq(nearly_unchanged, 24);
     cr_expect_eq(play(usual, 1.035, 0, 0.05, &nearly_flagged).verdict, VERDICT_REGRESSION);
     cr_expect_eq(nearly_flagged, 48);
 }
