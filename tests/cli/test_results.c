@@ -111,6 +111,20 @@ Test(results, a_search_follows_a_case_whose_name_has_the_axis)
     assert_json(report, "crossovers.0", "{'name': 'copy threads=2', 'last': 90, 'first': 120}");
 }
 
+Test(results, no_median_hides_a_case_that_shares_its_name)
+{
+    repo_commit("say fft 40; say fft 44; say fft 48");
+    repo_commit("say fft 40; say fft 44; say fft 72");
+    job_write("");
+    assert_says(3, "row 3 of those with this name got worse", COMPARE);
+    job_write("'results': {'same_name': 'cases'}");
+    g_autoptr(json_t) apart = shell_json(1, COMPARE);
+
+    report_case(apart, "{'name': 'fft #3', 'verdict': 'regression', 'ratio': 1.5}");
+    job_write("'results': {'same_name': 'repeats'}");
+    assert_says(0, "unchanged", COMPARE);
+}
+
 Test(results, repeats_with_a_slow_first_one_are_one_case)
 {
     repo_commit("say fft 900; say fft 44; say fft 45");

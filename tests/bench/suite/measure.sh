@@ -47,11 +47,19 @@ timed() {
     echo "$name: $(cat "$out/$name.wall") s"
 }
 
+# Keeps the exit status of a run that got to its report, in NAME.status.
+judge() {
+    status=0
+    benchfarm compare --job "$job" --repo "$work/repo" --cache "$work/cache" --format json \
+        --save "$out/$1" base "$2" || status=$?
+    echo "$status" >"$out/$1.status"
+    [ "$status" != 2 ] && [ -e "$out/$1/report.json" ]
+}
+
 # compare CANDIDATE RUNS
 compare() {
     for run in $(seq "$2"); do
-        timed "$step-$run" benchfarm compare --job "$job" --repo "$work/repo" --cache "$work/cache" \
-            --format json --fail-on none --save "$out/$step-$run" base "$1"
+        timed "$step-$run" judge "$step-$run" "$1"
     done
 }
 
