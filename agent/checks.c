@@ -37,7 +37,7 @@ static Line *check_case(Pair *pair, Side side, const char *path, bool later, GEr
         line_add(request, "save", path);
     if (later)
         line_add(request, "later", "1");
-    if (later && !path && !pair->state->probed)
+    if (later && !path && pair->state->rounds == 0)
         line_add(request, "probe", "1");
     return pair_open(pair, side, error) ? pair_ask(pair, side, request->str, NULL, NULL, error)
                                         : NULL;
@@ -209,7 +209,11 @@ bool checks_before_timing(Pair *pair, json_t *readings[SIDES], GError **error)
 
 bool checks_after_timing(Pair *pair, json_t *readings[SIDES], GError **error)
 {
-    if (!checks_both_stand(readings))
+    int round = pair->state->rounds + 1;
+
+    /* What goes wrong only after many launches does so in most processes, so the case's rounds 1,
+     * 2, 4, 8 and so on are enough. */
+    if (!checks_both_stand(readings) || (round & (round - 1)))
         return true;
     for (Side side = LEGACY; side <= CANDIDATE; side++) {
         if (!pair->match->workers[side]->can_check_later)

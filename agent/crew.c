@@ -33,7 +33,8 @@ bool crew_start(Match *match, Side first, Side *culprit, GError **error)
     const Side order[] = {first, side_other(first)};
 
     if (ledger_needs_new_processes(match->ledger)) {
-        crew_release(match);
+        if (!crew_stop(match, CREW_DISMISS, culprit, error))
+            return false;
         match->needs_programs = true;
     }
     match->parents_reused = match->workers[LEGACY] != NULL;
@@ -59,36 +60,25 @@ bool crew_start(Match *match, Side first, Side *culprit, GError **error)
     return true;
 }
 
-static void dismiss(Match *match)
+bool crew_stop(Match *match, CrewEnding ending, Side *culprit, GError **error)
 {
-    for (Side side = LEGACY; side <= CANDIDATE; side++) {
+    bool kept = ending == CREW_REFORK && worker_end_forks(match->workers, SIDES);
+    bool clean = true;
+
+    for (Side side = LEGACY; side <= CANDIDATE && !kept && ending != CREW_KILL; side++) {
         if (match->workers[side])
             worker_dismiss(match->workers[side]);
     }
-}
-
-static void free_workers(Match *match)
-{
-    for (Side side = LEGACY; side <= CANDIDATE; side++)
-        worker_free(g_steal_pointer(&match->workers[side]));
-}
-
-void crew_stop(Match *match, CrewEnding ending)
-{
-    bool kept = ending == CREW_REFORK && worker_end_forks(match->workers, SIDES);
-
-    if (!kept && ending != CREW_KILL)
-        dismiss(match);
     for (Side side = LEGACY; side <= CANDIDATE; side++) {
-        if (match->workers[side])
-            match_keep_log(match, side, match->workers[side]->process);
+        if (!match->workers[side])
+            continue;
+        if (clean && !worker_wait(match->workers[side], error)) {
+            *culprit = side;
+            clean = false;
+        }
+        match_keep_log(match, side, match->workers[side]->process);
+        if (!kept)
+            worker_free(g_steal_pointer(&match->workers[side]));
     }
-    if (!kept)
-        free_workers(match);
-}
-
-void crew_release(Match *match)
-{
-    dismiss(match);
-    free_workers(match);
+    return clean;
 }

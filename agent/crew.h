@@ -17,8 +17,5 @@ typedef enum {
     CREW_REFORK,  /* forks will do for it */
 } CrewEnding;
 
-/* Ends the round's processes, and keeps their logs. */
-void crew_stop(Match *match, CrewEnding ending);
-
-/* Ends any parents that are waiting for another round. */
-void crew_release(Match *match);
+/* Ends the round's processes, and keeps their logs. False if one exits with a failure. */
+bool crew_stop(Match *match, CrewEnding ending, Side *culprit, GError **error);

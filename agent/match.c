@@ -122,7 +122,10 @@ json_t *match_play(Match *match, double budget_s)
     match->repeats = repeats;
     match->case_states = case_states;
     json_t *failure = play_rounds(match, budget_s);
-    crew_release(match);
+    g_autoptr(GError) ending = NULL;
+    Side culprit = CANDIDATE;
+    if (!crew_stop(match, CREW_DISMISS, &culprit, &ending) && !failure)
+        failure = match_failure(match, culprit, ending, "");
     for (Side side = LEGACY; side <= CANDIDATE; side++) {
         g_autofree char *log = g_steal_pointer(&match->logs[side]);
         g_autofree char *name = g_strdup_printf("last %s process of %s", side_name(side),

@@ -19,12 +19,12 @@ typedef struct {
     GRand *random;
     Repeats *repeats;        /* what the rounds have shown of a command's rows that share a name */
     GHashTable *case_states; /* a worker's case -> CaseState */
-    double case_s;           /* the last round's length, divided among its cases */
-    char *logs[SIDES];       /* of each side's latest process */
-    Worker *workers[SIDES];  /* between rounds, NULL or parents that wait to fork */
-    bool parents_reused;     /* this round's workers are forks of an earlier round's parents */
-    bool needs_programs;     /* the last round's cases could not be timed in forks */
-    double waited_s;         /* for other tasks' builds */
+    double start_s;    /* starting and ending the last round's workers, for each of its cases */
+    char *logs[SIDES]; /* of each side's latest process */
+    Worker *workers[SIDES]; /* between rounds, NULL or parents that wait to fork */
+    bool parents_reused;    /* this round's workers are forks of an earlier round's parents */
+    bool needs_programs;    /* the last round's cases could not be timed in forks */
+    double waited_s;        /* for other tasks' builds */
 } Match;
 
 /* Plays rounds until every case is settled or the time is spent. The caller sets the members up to

@@ -9,6 +9,9 @@
 
 enum { MIN_SAMPLES = 3, MAX_SAMPLES = 200, MAX_BATCH = 100000 };
 
+/* A launch this long hardly feels the switch from the other side's process. */
+#define LONG_LAUNCH_S 200e-6
+
 /* A worker that chooses its timer by the case gives the resolution when it opens one. */
 static double tick_s(const Pair *pair, Side side)
 {
@@ -33,17 +36,17 @@ static int choose_batch(const Pair *pair)
     return (int)fmin(needed, MAX_BATCH);
 }
 
-static int choose_samples(const Pair *pair, int batch)
+static int choose_samples(const Pair *pair, int least)
 {
     double cost_s = 0;
 
     for (Side side = LEGACY; side <= CANDIDATE; side++) {
         if (pair->opened[side])
             cost_s = fmax(cost_s, line_number(pair->opened[side], "cost") +
-                                      (batch - 1) * line_number(pair->opened[side], "estimate"));
+                                      (pair->state->batch - 1) *
+                                          line_number(pair->opened[side], "estimate"));
     }
-    return cost_s > 0 ? (int)CLAMP(pair->match->job->slice_s / cost_s, MIN_SAMPLES, MAX_SAMPLES)
-                      : MIN_SAMPLES;
+    return cost_s > 0 ? (int)CLAMP(pair->match->job->slice_s / cost_s, least, MAX_SAMPLES) : least;
 }
 
 static bool take_slice(Pair *pair, Side side, const char *request, json_t *reading, GError **error)
@@ -62,17 +65,13 @@ static bool take_slice(Pair *pair, Side side, const char *request, json_t *readi
 }
 
 /* ABBA or BAAB, which cancels any steady drift. */
-static bool take_slices(Pair *pair, json_t *const readings[SIDES], GError **error)
+static bool take_block(Pair *pair, json_t *const readings[SIDES], int samples, GError **error)
 {
     Side outer = g_rand_boolean(pair->match->random) ? LEGACY : CANDIDATE;
     const Side order[] = {outer, side_other(outer), side_other(outer), outer};
-    CaseState *state = pair->state;
-
-    if (!state->batch)
-        state->batch = choose_batch(pair);
-    int batch = state->batch, samples = choose_samples(pair, batch);
+    int batch = pair->state->batch;
     g_autofree char *request = g_strdup_printf("slice samples=%d batch=%d%s", samples, batch,
-                                               state->stray_work ? " wall=1" : "");
+                                               pair->state->stray_work ? " wall=1" : "");
 
     for (size_t i = 0; i < G_N_ELEMENTS(order); i++) {
         json_t *reading = readings[order[i]];
@@ -86,6 +85,39 @@ static bool take_slices(Pair *pair, json_t *const readings[SIDES], GError **erro
             return false;
     }
     return true;
+}
+
+/* Whether the launch is long, and each side's slices lie within half the threshold. */
+static bool is_steady(const Pair *pair, json_t *const readings[SIDES])
+{
+    double margin = job_threshold(pair->match->job, pair->name) / 2;
+
+    for (Side side = LEGACY; side <= CANDIDATE; side++) {
+        double least = INFINITY, most = 0;
+        json_each (slice, json_object_get(readings[side], "slices")) {
+            least = fmin(least, json_number_value(slice));
+            most = fmax(most, json_number_value(slice));
+        }
+        if (least < LONG_LAUNCH_S || most > least * (1 + margin))
+            return false;
+    }
+    return true;
+}
+
+/* Several samples guard a slice against an outlier. A case that was steady in its last round does
+ * without that, unless its slices now disagree. */
+static bool take_slices(Pair *pair, json_t *const readings[SIDES], GError **error)
+{
+    CaseState *state = pair->state;
+
+    if (!state->batch)
+        state->batch = choose_batch(pair);
+    int samples = choose_samples(pair, state->steady ? 1 : MIN_SAMPLES);
+    if (!take_block(pair, readings, samples, error))
+        return false;
+    state->steady = is_steady(pair, readings);
+    return state->steady || samples >= MIN_SAMPLES ||
+           take_block(pair, readings, MIN_SAMPLES, error);
 }
 
 /* `listed` says which sides have the case. The visit gets both sides' readings or neither's. */
@@ -105,7 +137,7 @@ static bool measure_case(Pair *pair, json_t *visit, const bool listed[SIDES], GE
             (!checks_both_stand(readings) || calls_measure(pair, secondary, error)) &&
             checks_after_timing(pair, readings, error) && pair_close(pair, LEGACY, error) &&
             pair_close(pair, CANDIDATE, error);
-    pair->state->probed |= going;
+    pair->state->rounds += going;
     checks_pass_on_warnings(pair, readings);
     bool timed = going && checks_both_stand(readings);
     for (Side side = LEGACY; side <= CANDIDATE; side++) {
@@ -198,8 +230,14 @@ json_t *match_worker_round(Match *match, json_t *round)
     round_keep_visits(round, done);
 
     match->needs_programs = !pair.forkable;
-    crew_stop(match, fatal ? CREW_KILL : going && pair.forkable ? CREW_REFORK : CREW_DISMISS);
+    CrewEnding ending = fatal ? CREW_KILL : going && pair.forkable ? CREW_REFORK : CREW_DISMISS;
+    /* A worker that has failed a case may exit with any status. */
+    if (!crew_stop(match, ending, &pair.culprit, going ? &error : NULL) && going)
+        fatal = match_failure(match, pair.culprit, error, "");
     pair_clear(&pair);
-    match->case_s = (clock_now_s() - started_s) / MAX(pair.cases, 1);
+    double start_s = clock_now_s() - started_s;
+    json_each (visit, visits)
+        start_s -= json_number_or(visit, "seconds", 0);
+    match->start_s = start_s / MAX(pair.cases, 1);
     return fatal;
 }

@@ -31,12 +31,21 @@ void worker_dismiss(Worker *worker)
     worker->socket = -1;
 }
 
+bool worker_wait(Worker *worker, GError **error)
+{
+    g_autoptr(GError) why = NULL;
+
+    if (!worker->process || worker->socket >= 0 ||
+        process_wait(worker->process, EXIT_GRACE_S, &why) || !bf_error_is(why, BF_ERROR_BENCHMARK))
+        return true;
+    return bf_fail(error, BF_ERROR_BENCHMARK, "%s after its last case", why->message);
+}
+
 void worker_free(Worker *worker)
 {
     if (!worker)
         return;
-    if (worker->process && worker->socket < 0)
-        process_wait(worker->process, EXIT_GRACE_S, NULL);
+    worker_wait(worker, NULL);
     process_free(worker->process);
     fd_close(worker->socket);
     g_string_free(worker->pending, true);

@@ -45,5 +45,8 @@ bool worker_end_forks(Worker *const *workers, size_t count);
 /* Asks the worker to exit, and does not wait. */
 void worker_dismiss(Worker *worker);
 
-/* Gives a dismissed worker a moment to release its device, and kills what is left. */
+/* Gives a dismissed worker a moment to exit. False if it does so with a status other than 0. */
+bool worker_wait(Worker *worker, GError **error);
+
+/* Waits likewise, so that it can release its device, and kills what is left. */
 void worker_free(Worker *worker);

@@ -4,12 +4,12 @@
 
 #include "core/rule.h"
 
-enum { FEW_CALLS = 5, MANY_CALLS = 32, MAX_SLICES = 3 };
+enum { FEW_CALLS = 2, SOME_CALLS = 5, MANY_CALLS = 32, MAX_SLICES = 3 };
 
-/* A long case gets MANY_CALLS only as far as they fit in this. */
+/* A long case gets MANY_CALLS only as far as they fit in this, but at least SOME_CALLS. */
 #define MANY_CALLS_S 0.2
 /* Where starting the workers takes long, longer slices cost next to nothing and are steadier. */
-#define SHARE_OF_ROUND 0.1
+#define SHARE_OF_START 0.1
 #define LONGEST_SLICE_S 0.02
 /* Sides that differ by more than this are looked at more closely. */
 #define UNEVEN_RATIO 1.1
@@ -29,12 +29,12 @@ static char *request_for(const Pair *pair, bool many)
     const Match *match = pair->match;
     double estimate_s = fmax(line_number(pair->opened[LEGACY], "estimate"),
                              line_number(pair->opened[CANDIDATE], "estimate"));
-    double count = many ? fmin(fmax(MANY_CALLS_S / estimate_s, FEW_CALLS), MANY_CALLS) : FEW_CALLS;
-    double share_s = fmin(SHARE_OF_ROUND * match->case_s / SIDES, LONGEST_SLICE_S);
+    double count = many ? fmin(fmax(MANY_CALLS_S / estimate_s, SOME_CALLS), MANY_CALLS) : FEW_CALLS;
+    double share_s = fmin(SHARE_OF_START * match->start_s / SIDES, LONGEST_SLICE_S);
 
     count = fmax(fmin(count, match->job->run_timeout_s / 2 / estimate_s), 1);
     return g_strdup_printf("calls count=%d microseconds=%d", (int)count,
-                           (int)ceil(1e6 * fmin(fmax(share_s, match->job->slice_s), 10)));
+                           (int)ceil(1e6 * fmin(fmax(share_s, match->job->slice_s / 2), 10)));
 }
 
 static bool take_slices(Pair *pair, bool many, Calls calls[SIDES], GError **error)
@@ -93,7 +93,7 @@ bool calls_measure(Pair *pair, json_t *const readings[SIDES], GError **error)
     if (!match->workers[LEGACY]->can_call || !match->workers[CANDIDATE]->can_call ||
         !(wants_time || wants_memory))
         return true;
-    if (!take_slices(pair, !pair->state->probed || pair->state->uneven_calls, calls, error))
+    if (!take_slices(pair, pair->state->rounds == 0 || pair->state->uneven_calls, calls, error))
         return false;
     /* A mean includes any time for which the host was busy elsewhere. The median of three rarely
      * does. */

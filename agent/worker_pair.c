@@ -116,7 +116,7 @@ bool pair_open(Pair *pair, Side side, GError **error)
     if (pair->open[side])
         return true;
     g_autoptr(GString) request = pair_request(pair, side, "open");
-    if (!pair->state->probed)
+    if (pair->state->rounds == 0)
         line_add(request, "probe", "1");
     line_add(request, "name", pair->name);
 

@@ -7,7 +7,8 @@
 typedef struct {
     int batch;              /* launches in a sample; 0 until it is chosen */
     char timers[SIDES][41]; /* the one that each side named first */
-    bool probed;            /* the checks that are made only once have been made */
+    int rounds;             /* that it has been measured in */
+    bool steady;            /* in the last of them, its slices agreed closely */
     bool stray_work;        /* a side's marks miss some of its work, so both use the wall clock */
     bool compared[2];       /* element by element: the first launch's outputs, and a later one's */
     bool uneven_calls;      /* the sides' call times differed in the last round */

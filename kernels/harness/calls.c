@@ -30,6 +30,10 @@ bool bf_calls_measure(BfCase *c, int64_t count, double seconds, BfCalls *calls)
     if (backend->poll_memory && synchronises && !c->memory_polled && !catch_temporary_memory(c))
         return false;
 
+    /* The other side's process had the device last, and a switch takes 0.2 ms on an H100. */
+    if (!backend->mark(c->worker->device, 0, &c->fault) || !bf_case_finish(c))
+        return false;
+
     /* The host can queue far more than the device does in that time, so the estimate limits it. */
     int64_t start_ns = bf_clock_ns();
     while (bf_ok(c) &&

@@ -152,7 +152,8 @@ bool bf_timing_warm_up(BfCase *c, BfSlice *slice)
     return true;
 }
 
-/* Every try must show it, since a busy host makes any one of them longer. */
+/* The marks miss work if they enclose none, or if the device stays busy for longer than they say.
+ * Every try must show it, since a busy host makes any one of them longer. */
 bool bf_timing_find_stray_work(BfCase *c, bool *stray)
 {
     *stray = !c->worker->info.marks_all_queues;
@@ -161,13 +162,16 @@ bool bf_timing_find_stray_work(BfCase *c, bool *stray)
         double wall_s = 0;
         double queued_s = 0;
         double marked_s = 0;
+        double empty_s = 0;
 
-        if (!take_sample(c, 1, &marked_s) || !take_wall_sample(c, 0, &idle_s, &queued_s) ||
+        if (!take_sample(c, 0, &empty_s) || !take_sample(c, 1, &marked_s) ||
+            !take_wall_sample(c, 0, &idle_s, &queued_s) ||
             !take_wall_sample(c, 1, &wall_s, &queued_s))
             return false;
         /* Marks that are not held include the time of queueing. */
         double busy_s = c->held_launches > 0 ? wall_s - queued_s : wall_s;
-        *stray = busy_s > marked_s * (1 + stray_margin) + 2 * idle_s;
+        *stray = marked_s < empty_s * (1 + stray_margin) ||
+                 busy_s > marked_s * (1 + stray_margin) + 2 * idle_s;
     }
     return true;
 }

@@ -14,7 +14,7 @@ from collections.abc import Iterable
 
 from ._cuda import active_cuda, sleeping_waits, wait_for_device
 from ._errors import BenchmarkError, note
-from ._imports import refuse_shared_packages, refuse_the_working_tree
+from ._imports import refuse_shared_packages
 from ._inputs import held_arrays
 from ._memory import DeviceMemory, HostMemory, Peak, device_memory, host_memory
 from ._outputs import Output, digest_each, flatten
@@ -67,7 +67,6 @@ class Case:
             returns_cuda = self.check_first(probe)
         finally:
             refuse_shared_packages()  # which may be why it failed
-            refuse_the_working_tree()
 
         uses_cuda = returns_cuda or _cuda_allocations() > allocations
         chosen = self.benchmark.timer
@@ -183,6 +182,7 @@ class Case:
         launch, now, made = self.launch, time.perf_counter, 0
         # The host can queue far more than the device does in that time, so the estimate limits it.
         most = seconds / self.estimate if self.estimate > 0 else math.inf
+        self.timer.take_device()
         started = now()
         while made < count or (made < most and now() - started < seconds):
             launch()

@@ -11,10 +11,13 @@ import mmap
 import os
 import signal
 import sys
+import threading
 import warnings
 from typing import Any, Callable
 
 from ._cuda import active_cuda, loaded_driver
+
+_HOUSEKEEPING_THREADS = 3
 
 
 def fork() -> int:
@@ -40,12 +43,35 @@ def fork_hazard() -> str | None:
         return "CUDA was initialised before benchfarm.main()"
     if active_cuda():
         return "the GPU was used before benchfarm.main()"
-    if len(os.listdir("/proc/self/task")) > 1:
-        # Pools that survive a fork, such as OpenBLAS's, stop their threads for it.
-        os.waitpid(fork() or os._exit(0), 0)
-    if len(os.listdir("/proc/self/task")) > 1:
+    if threading.active_count() > 1 or _has_thread_pool():
         return "threads were started before benchfarm.main(), as by OpenMP, and a fork lacks them"
     return None
+
+
+def _other_threads() -> int:
+    return len(os.listdir("/proc/self/task")) - 1
+
+
+def _has_thread_pool() -> bool:
+    """A fork would wait for ever for a pool's threads. It does not miss the one or two with which
+    a library does its housekeeping, as Arrow's allocator does."""
+    if _other_threads() and not _stop_gnu_openmp():
+        return True
+    if _other_threads():
+        os.waitpid(fork() or os._exit(0), 0)  # OpenBLAS stops its own pool for a fork
+    # A pool has a thread for each further core.
+    return _other_threads() > max(min(_HOUSEKEEPING_THREADS, len(os.sched_getaffinity(0)) - 2), 0)
+
+
+def _stop_gnu_openmp() -> bool:
+    """Its pool can have any size, and starts again when it is needed. False if it cannot be."""
+    with open("/proc/self/maps") as maps:
+        paths = {line.split(None, 5)[-1].strip() for line in maps if "/libgomp" in line}
+    soft = 1
+    try:
+        return not any(ctypes.CDLL(path).omp_pause_resource_all(soft) for path in paths)
+    except (AttributeError, OSError):
+        return False
 
 
 def prepare_for_forks() -> None:

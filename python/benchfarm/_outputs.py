@@ -43,32 +43,37 @@ class Output(NamedTuple):
         for start in range(0, reduced, _CHUNK_BYTES):
             sums = _sum_rows(self.data[start : min(start + _CHUNK_BYTES, reduced)])
             digest.update(array.array("Q", [value % 2**64 for value in sums]))
-        digest.update(_host_bytes(self.data[reduced:]))
+        digest.update(_host_view(self.data[reduced:]))
         return digest.digest()
 
     def copy(self) -> Output:
         """One that later launches cannot change. It stays on a device that has room to spare."""
-        if not self.on_device():
-            return self._replace(data=_host_bytes(self.data), source=None)
-        free_bytes = sys.modules["torch"].cuda.mem_get_info(self.data.device)[0]
-        data = self.data.clone() if free_bytes > 8 * len(self.data) else _host_bytes(self.data)
-        return self._replace(data=data, source=None)
+        if self.on_device():
+            free_bytes = sys.modules["torch"].cuda.mem_get_info(self.data.device)[0]
+            if free_bytes > 8 * len(self.data):
+                return self._replace(data=self.data.clone(), source=None)
+        return self._replace(data=bytes(_host_view(self.data)), source=None)
 
     def write(self, file: BinaryIO) -> None:
         file.write(self.heading())
         for start in range(0, len(self.data), _CHUNK_BYTES):
-            file.write(_host_bytes(self.data[start : start + _CHUNK_BYTES]))
+            file.write(_host_view(self.data[start : start + _CHUNK_BYTES]))
 
 
 def is_tensor(value: object) -> bool:
     return "torch" in sys.modules and isinstance(value, sys.modules["torch"].Tensor)
 
 
-def _host_bytes(data: Any) -> bytes:
+def _host_view(data: Any) -> Any:
+    """Something with the buffer protocol. A tensor lacks it, and NumPy may be absent."""
     if not is_tensor(data):
-        return bytes(data)
+        return data
     host = data.cpu()
-    return bytes((ctypes.c_char * len(host)).from_address(host.data_ptr())) if len(host) else b""
+    view = (ctypes.c_char * len(host)).from_address(host.data_ptr()) if len(host) else None
+    if view is None:
+        return b""
+    view.owner = host  # type: ignore[attr-defined]
+    return view
 
 
 @functools.cache

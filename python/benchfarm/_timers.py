@@ -29,6 +29,10 @@ class Timer(abc.ABC):
     def begin_case(self) -> None:
         return
 
+    def take_device(self) -> None:
+        """Waits until the device has switched to this process, which takes 0.2 ms on an H100."""
+        return
+
     def held(self) -> bool | None:
         """Whether the stream is held; None on the host, which has none."""
         return None
@@ -113,6 +117,10 @@ class CudaTimer(Timer):
     def begin_case(self) -> None:
         self.hold_cycles = self.SHORTEST_HOLD
 
+    def take_device(self) -> None:
+        self.end.record()
+        self.cuda.synchronize()
+
     def held(self) -> bool:
         return self.hold_cycles > 0
 
@@ -146,11 +154,14 @@ class CudaTimer(Timer):
     def finds_stray_work(self, launch: Launch) -> bool:
         """Every try must show it, since a busy host makes any one of them longer."""
         return not self.all_streams and all(
-            self.outlasts_events(launch) for _ in range(self.STRAY_TRIES)
+            self.events_miss_work(launch) for _ in range(self.STRAY_TRIES)
         )
 
-    def outlasts_events(self, launch: Launch) -> bool:
-        by_events = self.sample(launch, 1)
+    def events_miss_work(self, launch: Launch) -> bool:
+        """Whether they enclose no work, or the device stays busy for longer than they say."""
+        empty, by_events = self.sample(launch, 0), self.sample(launch, 1)
+        if by_events < empty * (1 + self.STRAY_MARGIN):
+            return True
         idle = self.wall_sample(self.end.record, 1)[0]
         wall, queued = self.wall_sample(launch, 1)
         busy = wall - queued if self.held() else wall  # unheld events include the queueing

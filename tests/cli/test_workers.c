@@ -126,6 +126,30 @@ Test(workers, only_a_change_that_memory_layout_could_explain_needs_new_programs)
     shell_ok("test $(grep -c 'C hello' log) = 12");
 }
 
+Test(workers, a_failure_after_the_worker_has_ended_fails_the_run)
+{
+    commit_worker("L", "");
+    shell_ok("touch repo/broken");
+    commit_worker("C", "");
+    job_write("'protocol': 'worker', 'run': 'sh bench.sh; test ! -e broken'");
+    assert_says(3, "The candidate side exited with status 1 after its last case", COMPARE);
+}
+
+Test(workers, a_long_steady_case_gets_single_samples_until_its_slices_disagree)
+{
+    static const char slow[] =
+        "open*) reply ok estimate=1e-3 cost=1e-3 ;;"
+        "'slice name=a') case $(grep -c ' slice samples=1 ' $LOG) in"
+        " 9|1[0-6]) test -e $LOG.once || { touch $LOG.once; false; } ;; esac &&"
+        " reply ok median=1e-3 || reply ok median=5e-3 ;;"
+        "slice*) reply ok median=1e-3 ;;";
+    g_autoptr(json_t) report = compare(0, slow, slow, "");
+
+    report_case(report, "{'name': 'a', 'verdict': 'unchanged', 'ratio': 1}");
+    /* The first round of each case; and the round with the outlier, and the next. */
+    shell_ok("test $(grep -c ' slice samples=3 ' log) = 16");
+}
+
 Test(workers, the_sides_start_together)
 {
     repo_commit("mkfifo $LOG 2>/dev/null && read -r _ <$LOG || echo >$LOG; exit 7");
@@ -147,7 +171,7 @@ Test(workers, call_time_and_memory_gate_and_a_rare_slow_call_keeps_the_slices_lo
                 "{'name': 'a', 'metric': 'call_time', 'verdict': 'regression', 'ratio': 3}");
     report_case(report, "{'name': 'b c', 'metric': 'memory', 'verdict': 'regression', 'ratio': 2}");
     cr_expect_eq(report_count(report, "{'verdict': 'unchanged'}"), 4);
-    shell_ok("test $(grep -c 'C calls count=5 ' log) = 11");
+    shell_ok("test $(grep -c 'C calls count=2 ' log) = 11");
 }
 
 Test(workers, a_coarse_timer_gets_batches)

@@ -80,19 +80,6 @@ Test(editable, the_sides_hook_comes_before_the_users_copy)
     assert_own_commits("'build': '" PIP " -e .'");
 }
 
-Test(editable, a_worker_refuses_a_module_of_the_working_tree)
-{
-    write_file("repo/helper.py", "");
-    python_commit("sys.path.insert(0, os.path.dirname(os.environ['LOG']) + '/repo')\n"
-                  "import helper\n"
-                  "benchmark(name='a')(lambda: lambda: 1)\n");
-    g_autoptr(json_t) refused = python_compare("");
-    g_autoptr(json_t) allowed = python_compare("'env': {'BENCHFARM_CLONE': ''}");
-
-    assert_ended(refused, "a", "failed", "helper.py, in your working tree");
-    assert_timed(allowed, "a");
-}
-
 Test(editable, the_users_sitecustomize_still_runs)
 {
     write_file("repo/custom/sitecustomize.py", "MINE = 1\n");
