@@ -36,17 +36,22 @@ static int choose_batch(const Pair *pair)
     return (int)fmin(needed, MAX_BATCH);
 }
 
-static int choose_samples(const Pair *pair, int least)
+/* A case that was steady in its last round needs fewer. */
+static int choose_samples(const Pair *pair)
 {
-    double cost_s = 0;
+    bool steady = pair->state->steady;
+    double slice_s = pair->match->job->slice_s / (steady ? 2 : 1), cost_s = 0, launch_s = NAN;
 
     for (Side side = LEGACY; side <= CANDIDATE; side++) {
-        if (pair->opened[side])
-            cost_s = fmax(cost_s, line_number(pair->opened[side], "cost") +
-                                      (pair->state->batch - 1) *
-                                          line_number(pair->opened[side], "estimate"));
+        if (!pair->opened[side])
+            continue;
+        double estimate_s = line_number(pair->opened[side], "estimate");
+        launch_s = fmin(launch_s, estimate_s);
+        cost_s = fmax(cost_s, line_number(pair->opened[side], "cost") +
+                                  (pair->state->batch - 1) * estimate_s);
     }
-    return cost_s > 0 ? (int)CLAMP(pair->match->job->slice_s / cost_s, least, MAX_SAMPLES) : least;
+    int least = steady && launch_s > LONG_LAUNCH_S ? 1 : MIN_SAMPLES;
+    return cost_s > 0 ? (int)CLAMP(slice_s / cost_s, least, MAX_SAMPLES) : least;
 }
 
 static bool take_slice(Pair *pair, Side side, const char *request, json_t *reading, GError **error)
@@ -64,10 +69,11 @@ static bool take_slice(Pair *pair, Side side, const char *request, json_t *readi
     return true;
 }
 
-/* ABBA or BAAB, which cancels any steady drift. */
+/* ABBA or BAAB, which cancels any steady drift. It begins with the side that was opened last and
+ * still has the device. That alternates with the start order, whose effect the rule takes out. */
 static bool take_block(Pair *pair, json_t *const readings[SIDES], int samples, GError **error)
 {
-    Side outer = g_rand_boolean(pair->match->random) ? LEGACY : CANDIDATE;
+    Side outer = side_other(pair->first);
     const Side order[] = {outer, side_other(outer), side_other(outer), outer};
     int batch = pair->state->batch;
     g_autofree char *request = g_strdup_printf("slice samples=%d batch=%d%s", samples, batch,
@@ -87,7 +93,7 @@ static bool take_block(Pair *pair, json_t *const readings[SIDES], int samples, G
     return true;
 }
 
-/* Whether the launch is long, and each side's slices lie within half the threshold. */
+/* Whether each side's slices lie within half the threshold. */
 static bool is_steady(const Pair *pair, json_t *const readings[SIDES])
 {
     double margin = job_threshold(pair->match->job, pair->name) / 2;
@@ -98,21 +104,20 @@ static bool is_steady(const Pair *pair, json_t *const readings[SIDES])
             least = fmin(least, json_number_value(slice));
             most = fmax(most, json_number_value(slice));
         }
-        if (least < LONG_LAUNCH_S || most > least * (1 + margin))
+        if (most > least * (1 + margin))
             return false;
     }
     return true;
 }
 
-/* Several samples guard a slice against an outlier. A case that was steady in its last round does
- * without that, unless its slices now disagree. */
+/* Fewer than MIN_SAMPLES cannot outvote an outlier, so if such slices disagree, more follow. */
 static bool take_slices(Pair *pair, json_t *const readings[SIDES], GError **error)
 {
     CaseState *state = pair->state;
 
     if (!state->batch)
         state->batch = choose_batch(pair);
-    int samples = choose_samples(pair, state->steady ? 1 : MIN_SAMPLES);
+    int samples = choose_samples(pair);
     if (!take_block(pair, readings, samples, error))
         return false;
     state->steady = is_steady(pair, readings);

@@ -40,7 +40,7 @@ static char *request_for(const Pair *pair, bool many)
 static bool take_slices(Pair *pair, bool many, Calls calls[SIDES], GError **error)
 {
     g_autofree char *request = request_for(pair, many);
-    Side side = g_rand_boolean(pair->match->random) ? LEGACY : CANDIDATE;
+    Side side = side_other(pair->first); /* which took the last slice */
 
     for (int turn = 0; turn < SIDES; turn++, side = side_other(side)) {
         Calls *taken = &calls[side];

@@ -10,11 +10,11 @@ enum {
     HELD_LAUNCHES = 128,
     /* A hold can also expire because the host was descheduled, so once proves nothing. */
     HOLD_TRIES = 2,
-    WARM_UP_SAMPLES = 8,
+    WARM_UP_SAMPLES = 4,
     STRAY_TRIES = 3,
 };
 
-static const double warm_up_s = 500e-6;
+static const double warm_up_s = 250e-6;
 /* How much longer than the time between its marks a launch may keep the device busy. */
 static const double stray_margin = 0.1;
 

@@ -49,7 +49,7 @@ Test(workers, slices_are_interleaved)
     report_case(report, "{'name': 'a', 'axes': {'x': 'p q'}, 'ratio': 2, 'rounds': 12,"
                         " 'details': {'legacy': {'config': 'threads=256', 'bytes_read': 64}}}");
     report_case(report, "{'name': 'b c', 'verdict': 'unchanged', 'rounds': 12}");
-    g_autofree char *blocks = shell_output("grep ' slice samples=5 batch=1$' log | cut -c1 | tr "
+    g_autofree char *blocks = shell_output("grep ' slice samples=[35] batch=1$' log | cut -c1 | tr "
                                            "-d '\\n' | fold -w4 | sort -u | xargs");
     cr_expect_str_eq(blocks, "CLLC LCCL");
     shell_ok("test $(grep -c 'C hello version=1 seed=42 flush=0' log) = 12");
