@@ -1,4 +1,4 @@
-"""Counts false alarms on the CPU, with a new Python for each round and with forks of one.
+"""Counts false alarms on the CPU, with changes confirmed in new interpreters and without.
 
 Each run compares two commits that differ by a comment.
 """
@@ -30,14 +30,15 @@ def main() -> None:
         for forking in ["auto", "always"] * runs:
             job = {**JOB, "env": {"BENCHFARM_FORK": forking}}
             report = repository.compare(job, commit, Path(work, "saved"))
-            verdicts = [case["verdict"] for case in report["cases"]]
+            times = [case for case in report["cases"] if not case.get("secondary")]
+            verdicts = [case["verdict"] for case in times]
             if "failed" in verdicts:
                 parser.exit(1, report["headline"] + "\n")
             task = report["tasks"][0]
             tallies[forking].update(verdicts)
             tallies[forking].update(
                 alarms=int(report["verdict"] in ("regression", "improvement")),
-                missed=sum(not case["low"] <= 1 <= case["high"] for case in report["cases"]),
+                missed=sum(not case["low"] <= 1 <= case["high"] for case in times),
                 rounds=task["rounds"],
                 ms=round(task["measure_s"] * 1000),
             )

@@ -148,7 +148,7 @@ def judge(trial: Trial, work: Path, out: Path, left_s: float) -> Iterator[tuple[
     for warning in report["warnings"]:
         print(f"note  {trial.name}: {warning}", flush=True)
     for name in trial.cases:
-        cases = [case for case in report["cases"] if case["name"] == name]
+        cases = [c for c in report["cases"] if c["name"] == name and not c.get("secondary")]
         for case in cases:
             yield is_right(case, trial.slowdown), f"{name} {case['axes']}: {describe(case)}"
         if not cases:

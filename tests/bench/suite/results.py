@@ -48,6 +48,10 @@ def benchfarm_runs(folder, step, cases):
         report = read_json(folder / f"{name}.out")
         run = Run(name, wall_s(folder, name), {}, {}, {}, report=report)
         for row in report["cases"]:
+            if row.get("secondary"):
+                if row["verdict"] in ("regression", "improvement"):
+                    sys.exit(f"{name}: {row['name']} {row['axes']} moved in {row['metric']}")
+                continue
             if row["verdict"] not in meanings:
                 sys.exit(f"{name}: {row['name']} {row['axes']} is {row['verdict']}")
             index = indices[row["name"], row["axes"]["step"]]
