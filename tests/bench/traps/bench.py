@@ -48,7 +48,8 @@ def packed(left: Any, right: Any) -> Layers:
 
 @way
 def graph(left: Any, right: Any) -> Layers:
-    eager, captured, results = plain(left, right), torch.cuda.CUDAGraph(), []
+    eager, captured = plain(left, right), torch.cuda.CUDAGraph()
+    results: list[Any] = []
 
     def run(x: Any) -> Any:
         if not results:
@@ -69,7 +70,8 @@ def compiled(left: Any, right: Any) -> Layers:
 
 @way
 def copies(left: Any, right: Any) -> Layers:
-    eager, kept = plain(left, right), []
+    eager = plain(left, right)
+    kept: list[Any] = []
 
     def run(x: Any) -> Any:
         if not kept:

@@ -21,7 +21,8 @@ from repository import Repository, find_benchfarm  # noqa: E402
 
 PASSES = ("improvement", "unchanged", "no_regression")
 # For each way, the run's verdicts, and the metric whose own verdict must be among them.
-HARNESS = {
+Expected = dict[str, tuple[tuple[str, ...], str]]
+HARNESS: Expected = {
     "side_stream": (("regression",), "time"),
     "side_stream_first": (("regression",), "time"),
     "every_fifth": (("regression",), "call_time"),
@@ -33,7 +34,7 @@ HARNESS = {
     "copies": (("wrong_output",), "time"),
     "joined": (("improvement",), "time"),
 }
-EXPECTED: dict[str, dict[str, tuple[tuple[str, ...], str]]] = {
+EXPECTED: dict[str, Expected] = {
     "cuda": HARNESS,
     # HIP cannot make all streams wait, so the harness finds such work in another way.
     "hip": {way: HARNESS[way] for way in ("side_stream", "side_stream_first", "joined")},
