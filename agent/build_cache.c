@@ -14,6 +14,10 @@
 
 const char *const build_cache_folders[] = {"src", "prefix", NULL};
 
+/* What a run leaves in HOME is removed too: a JIT cache does not know all that it was built from.
+ */
+static const char *const restored_folders[] = {"src", "prefix", "home", NULL};
+
 static Lock *take_lock(const char *cache_dir, const char *purpose, const char *key, LockKind kind,
                        double timeout_s, const Stop *stop, GError **error)
 {
@@ -29,7 +33,7 @@ static bool prepare(Slot *slot, GError **error)
     static const char *const folders[] = {"tmp", "home", "prefix"};
     g_autofree char *manifest = g_build_filename(slot->dir, MANIFEST, NULL);
 
-    if (slot->record && !outputs_restore(slot->dir, build_cache_folders, manifest))
+    if (slot->record && !outputs_restore(slot->dir, restored_folders, manifest))
         json_decref(g_steal_pointer(&slot->record));
     g_autofree char *stale = g_build_filename(slot->dir, slot->record ? "tmp" : "", NULL);
 
@@ -107,7 +111,7 @@ bool build_cache_store(Slot *slot, json_t *record, GError **error)
     g_autofree char *path = g_build_filename(slot->dir, RECORD, NULL);
 
     g_autofree char *manifest = g_build_filename(slot->dir, MANIFEST, NULL);
-    g_autoptr(GHashTable) survey = outputs_survey(slot->dir, build_cache_folders);
+    g_autoptr(GHashTable) survey = outputs_survey(slot->dir, restored_folders);
 
     if (!outputs_save(survey, manifest, error) || !files_write_json(path, record, error))
         return false;

@@ -84,3 +84,15 @@ Test(build_inputs, a_build_may_run_a_leak_checker)
     start("cc -fsanitize=leak tool.c && ./a.out >cost");
     expect_unchanged(false);
 }
+
+Test(build_inputs, what_a_run_compiles_into_its_home_lasts_for_one_task)
+{
+    write_file("header", "10\n");
+    repo_commit(
+        "test -e ~/from-build || exit 1; [ -e ~/jit ] || cp $TOP/header ~/jit; say a $(cat ~/jit)");
+    shell_ok("git -C repo tag first");
+    job_write("'build': 'touch ~/from-build'");
+    expect_unchanged(false);
+    write_file("header", "30\n");
+    expect_unchanged(true);
+}
