@@ -1,6 +1,7 @@
 #include "core/project/findings.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "core/headline.h"
 #include "core/label.h"
@@ -8,6 +9,7 @@
 #include "core/verdict.h"
 
 #define START "start\n"
+#define REMOVED "removed\n"
 
 json_t *finding_row(const json_t *finding)
 {
@@ -70,6 +72,19 @@ static void file_variant(Findings *findings, const char *key, json_t *run, json_
     file_finding(findings->variants, key, run, row);
 }
 
+static void file_removal(Findings *findings, const char *case_key, json_t *run, json_t *row)
+{
+    g_autofree char *key = g_strconcat(REMOVED, case_key, NULL);
+    g_autofree char *label = label_case(row);
+    g_autoptr(json_t) removal = json_copy(row);
+
+    json_put_text(removal, "cause", "removed");
+    json_object_set_new(
+        removal, "message",
+        json_sprintf("the case %s has gone; if that is intended, accept this alert", label));
+    file_finding(findings->standing, key, run, removal);
+}
+
 static void file_row(Findings *findings, json_t *run, json_t *row)
 {
     const char *file = json_text(run, "file"), *comparison = json_text_or(row, "comparison", "");
@@ -88,6 +103,8 @@ static void file_row(Findings *findings, json_t *run, json_t *row)
         key = g_strconcat(file, "\n", identity, NULL);
         file_finding(is_pin ? findings->pinned : findings->nightly, key, run, row);
         json_object_set_new(seen, "commits", json_true());
+        if (!is_pin && verdict_of(row) == VERDICT_REMOVED && json_flag(row, "blocks"))
+            file_removal(findings, key, run, row);
     } else if (!is_pin) {
         /* A search samples other points each night. */
         key = g_strconcat(place, "\n", json_flag(row, "search") ? comparison : identity, NULL);
@@ -190,6 +207,10 @@ bool findings_show_end(const Findings *findings, const json_t *item)
         return false;
     if (g_str_has_prefix(key, START))
         return json_text(findings->night, "commit") != NULL;
+    if (g_str_has_prefix(key, REMOVED)) {
+        const json_t *row = finding_row(json_object_get(findings->nightly, key + strlen(REMOVED)));
+        return row && was_measured(row);
+    }
     if (verdict_of(item) <= VERDICT_REGRESSION)
         return json_flag(place, "whole") &&
                variant_is_well(finding_row(json_object_get(findings->variants, key)), item);

@@ -382,8 +382,23 @@ Test(triage, only_an_unresolved_case_that_blocks_holds_the_baseline)
                       made_row("a", removed ? "removed" : "inconclusive", 1.3, "'blocks': true")));
 
         night(alerts, "1", "2", json_incref(json_object_get(report, "cases")), NULL,
-              removed ? "" : "failure open 1");
+              "failure open 1");
         cr_expect_eq(triage_advances(report, "h100"), removed);
         cr_expect(triage_advances(report, "cpu"));
     }
+}
+
+Test(triage, a_case_that_has_gone_raises_an_alert_until_it_is_back)
+{
+    g_autoptr(json_t) alerts = json_array();
+
+    night(alerts, "1", "2", beside_steady(made_row("b", "removed", NAN, "'blocks': false")), NULL,
+          "");
+    night(alerts, "2", "3", beside_steady(made_row("a", "removed", NAN, "'blocks': true")), NULL,
+          "failure open 1");
+    assert_contains(json_text(json_array_get(alerts, 0), "title"), "has gone");
+    night(alerts, "3", "4", beside_steady(made_row("c", "unchanged", 1, "")), NULL,
+          "failure open 1");
+    night(alerts, "4", "5", beside_steady(made_row("a", "added", NAN, "")), NULL,
+          "failure fixed 1");
 }
