@@ -78,7 +78,22 @@ static bool is_tried(size_t i, const char *chosen, const char *text)
     return readers[i].guessed && (readers[i].read != plain_csv_read || console_of(text) < 0);
 }
 
-/* Results that no reader took must not go unmentioned because others were found. */
+/* The names and axes of the cases that were read. */
+static char *names_of(const Results *results)
+{
+    GString *names = g_string_new(NULL);
+
+    for (guint i = 0; i < results->cases->len; i++) {
+        const Result *result = results->cases->pdata[i];
+        g_autofree char *axes = result->axes ? json_to_line(result->axes) : NULL;
+
+        g_string_append_printf(names, "%s %s\n", result->name, axes ? axes : "");
+    }
+    return g_string_free(names, false);
+}
+
+/* Results that no reader took must not be dropped because others were found. Many benchmarks also
+ * print their cases as a table for people. */
 static void check_rest(Results *results, const char *rest)
 {
     int console = console_of(rest);
@@ -86,14 +101,23 @@ static void check_rest(Results *results, const char *rest)
 
     if (console >= 0 && strstr(results->format, consoles[console].format))
         return;
-    size_t line = unread_structured_line(rest);
+    size_t line = unread_structured_line(rest, "");
+    g_autofree char *names = line ? names_of(results) : NULL;
+    size_t other = line ? unread_structured_line(rest, names) : 0;
     if (console >= 0 && unread_has_results(rest))
         results_fail(results,
                      "it also has %s's report for people, which cannot be read; use `%s` for that",
                      consoles[console].tool, consoles[console].flag);
+    else if (other)
+        results_fail(
+            results,
+            "line %zu looks like the result of a further case, in no format that benchfarm knows. "
+            "Print it like the others, or set %s to the one format to read: %s",
+            other, option, results->format);
     else if (line)
         results_warn(results,
-                     "Line %zu looks like results in no format that benchfarm knows, so those are "
+                     "Line %zu looks like results in no format that benchfarm knows. They are "
+                     "taken to repeat the cases that were read, and are "
                      "not compared. If that is right, set %s to the format that is: %s.",
                      line, option, results->format);
 }

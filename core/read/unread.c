@@ -171,17 +171,58 @@ bool unread_has_results(const char *text)
     return search_next(&search);
 }
 
-size_t unread_structured_line(const char *text)
+/* Whether a row or a name starts with one of the `known` words, perhaps after an index. */
+static bool is_known(const char *text, const GRegex *word, GHashTable *known)
+{
+    static const char *const summaries[] = {"total", "sum", "mean", "geomean", "average", NULL};
+    g_autoptr(GMatchInfo) match = NULL;
+
+    for (g_regex_match(word, text, 0, &match); g_match_info_matches(match);
+         g_match_info_next(match, NULL)) {
+        g_autofree char *found = g_match_info_fetch(match, 0);
+        g_autofree char *lower = g_ascii_strdown(found, -1);
+
+        if (g_hash_table_contains(known, lower) || g_strv_contains(summaries, lower))
+            return true;
+        if (!g_ascii_isdigit(*found))
+            break;
+    }
+    return false;
+}
+
+static GHashTable *words_of(const char *text, const GRegex *word)
+{
+    GHashTable *words = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autofree char *lower = g_ascii_strdown(text, -1);
+    g_autoptr(GMatchInfo) match = NULL;
+
+    for (g_regex_match(word, lower, 0, &match); g_match_info_matches(match);
+         g_match_info_next(match, NULL))
+        g_hash_table_add(words, g_match_info_fetch(match, 0));
+    return words;
+}
+
+size_t unread_structured_line(const char *text, const char *names)
 {
     g_auto(Search) search = {.lines = lines_of(text), .only_structured = true};
     g_autoptr(GRegex) member = g_regex_new("\"([^\"]{1,80})\": *[0-9]", 0, 0, NULL);
-    bool named = g_regex_match_simple("\"(name|case|benchmark|kernel)\": *\"", text, 0, 0);
+    g_autoptr(GRegex) name =
+        g_regex_new("\"(?:name|case|benchmark|kernel)\": *\"([^\"]*)", G_REGEX_RAW, 0, NULL);
+    g_autoptr(GRegex) word = g_regex_new("[0-9]+\\.[0-9]+|[A-Za-z0-9]+", G_REGEX_RAW, 0, NULL);
+    g_autoptr(GHashTable) known = words_of(names, word);
+    g_autoptr(GMatchInfo) naming = NULL;
+    bool named = false;
 
+    for (g_regex_match(name, text, 0, &naming); !named && g_match_info_matches(naming);
+         g_match_info_next(naming, NULL)) {
+        g_autofree char *value = g_match_info_fetch(naming, 1);
+        named = !is_known(value, word, known);
+    }
     while (search_next(&search)) {
         g_autoptr(GMatchInfo) match = NULL;
 
-        if (search.in_table && search.tabular)
-            return search.header;
+        if (search.in_table && search.tabular && !is_known(search.lines.line->str, word, known))
+            return search.lines.number;
         for (g_regex_match(member, named ? search.lines.line->str : "", 0, &match);
              g_match_info_matches(match); g_match_info_next(match, NULL)) {
             g_autofree char *key = g_match_info_fetch(match, 1);

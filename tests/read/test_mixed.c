@@ -76,14 +76,18 @@ Test(mixed, a_second_table_needs_no_likeness_to_the_first)
 
 Test(mixed, what_cannot_be_read_beside_other_results_is_pointed_out)
 {
-    g_autoptr(json_t) table = read_text(LINE "| op | time (ms) |\n|---|---|\n| a | 1.5 |\n", "");
-    g_autoptr(json_t) document = read_text(LINE "[{`kernel`: `a`,\n`mean_us`: 3}]\n", "");
+    g_autoptr(json_t) table =
+        read_text(LINE "| op | time (ms) |\n|---|---|\n| line | 1.5 |\n| Total | 1.5 |\n", "");
+    g_autoptr(json_t) document = read_text(LINE "[{`kernel`: `line`,\n`mean_us`: 3}]\n", "");
     g_autoptr(json_t) log = read_text("loading, please wait\nloaded in 2.5 s\n" LINE, "");
 
-    assert_contains(json_string_value(json_at(table, "warnings.0")), "Line 2 looks like results");
+    assert_contains(json_string_value(json_at(table, "warnings.0")), "Line 4 looks like results");
     assert_contains(json_string_value(json_at(document, "warnings.0")),
                     "Line 3 looks like results");
     assert_json(log, "warnings", "[]");
+    assert_refused(LINE "| op | time (ms) |\n|---|---|\n| line | 1.5 |\n| scan | 2.5 |\n", "",
+                   "line 5 looks like the result of a further case");
+    assert_refused(LINE "[{`kernel`: `scan`,\n`mean_us`: 3}]\n", "", "line 3 looks like");
     assert_refused(LINE "Benchmark 1: a\n  Time (mean x):  1.2 ms\n", "", "--export-json");
     assert_refused(LINE "name,n,time_ms\na,1,2\nb,1\n", "", "besides json-lines");
     write_text("f", LINE "n,ours\n1,2.5\n");
