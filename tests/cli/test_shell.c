@@ -28,7 +28,7 @@ Test(shell, a_failure_in_a_pipe_or_a_list_fails_the_command)
 
 Test(shell, a_handled_failure_passes_and_arguments_reach_the_last_command)
 {
-    repo_commit("say a $1");
+    repo_commit("read line; say a $1");
     write_file("start-up", "exit 9\n");
     job_write("'run': 'false || true; echo input | sh bench.sh', 'legacy': {'args': ['10']},"
               " 'candidate': {'args': ['30']}");
