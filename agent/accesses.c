@@ -52,7 +52,8 @@ Accesses *accesses_load(const char *side_dir, const char *name)
     GString *log = files_read(path, MAX_LOG_BYTES, NULL);
     Accesses *accesses = g_new(Accesses, 1);
 
-    *accesses = (Accesses){g_ptr_array_new(), g_ptr_array_new(), g_ptr_array_new(), .log = log};
+    *accesses = (Accesses){g_ptr_array_new(), g_ptr_array_new(), g_ptr_array_new(),
+                           g_ptr_array_new(), .log = log};
     if (!log || !log->len)
         accesses->missed = "the log of the files that it used was lost";
     for (size_t at = 0; log && at < log->len; at += strlen(log->str + at) + 1) {
@@ -62,6 +63,8 @@ Accesses *accesses_load(const char *side_dir, const char *name)
             g_ptr_array_add(accesses->looked_up, text);
         else if (kind == ACCESS_READ && *text == '/')
             g_ptr_array_add(accesses->read, text);
+        else if (kind == ACCESS_WRITTEN && *text == '/')
+            g_ptr_array_add(accesses->written, text);
         else if (kind == ACCESS_LISTED && *text == '/')
             g_ptr_array_add(accesses->listed, text);
         else if (kind == ACCESS_SOCKET && reads_files(text, side_dir))
@@ -82,6 +85,7 @@ void accesses_free(Accesses *accesses)
         return;
     g_ptr_array_unref(accesses->looked_up);
     g_ptr_array_unref(accesses->read);
+    g_ptr_array_unref(accesses->written);
     g_ptr_array_unref(accesses->listed);
     if (accesses->log)
         g_string_free(accesses->log, true);

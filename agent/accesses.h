@@ -6,7 +6,7 @@
 #include <stdbool.h>
 
 typedef struct {
-    GPtrArray *looked_up, *read, *listed; /* of absolute paths */
+    GPtrArray *looked_up, *read, *written, *listed; /* of absolute paths */
     const char *server; /* the socket of a local server that may have read files for it, or NULL */
     bool used_network;
     const char *missed; /* why the lists lack something, to follow "since"; or NULL */

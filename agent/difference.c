@@ -198,7 +198,7 @@ bool difference_went_unused(const Difference *difference, const GPtrArray *opene
     /* A package's compiled part can differ while its own folder does not. */
     bool offers_package = has_package(difference, files) || has_file(difference, "", "setup.py");
     bool skipped_packages = ran_python && offers_package && !has_package(difference, opened);
-    return changed->len && (!used_any || g_hash_table_size(unused) || skipped_packages);
+    return skipped_packages || (changed->len && (!used_any || g_hash_table_size(unused)));
 }
 
 static bool has_module(const Difference *difference, const char *module)

@@ -6,6 +6,7 @@
 #include "agent/accesses.h"
 #include "agent/difference.h"
 #include "agent/match.h"
+#include "agent/outside_code.h"
 #include "agent/pip_records.h"
 #include "agent/user_clone.h"
 #include "core/text.h"
@@ -15,6 +16,7 @@
 #define ROUND_LOG "round-accesses"
 
 #define CLONE_CURE "Use paths relative to the checkout, and make what git ignores in \"build\". "
+#define OUTSIDE_CURE "Have \"build\" write inside the checkout or $BENCHFARM_PREFIX, and use that. "
 #define COPY_CURE "Uninstall that copy, or name the side's own by a path relative to the checkout. "
 #define PYTHON_CURE                                                                                \
     "Name the folder that holds the package in PYTHONPATH, as in \"env\": {\"PYTHONPATH\": "       \
@@ -28,6 +30,7 @@ struct OwnCode {
     UserClone *clone;
     Difference *difference;
     PipRecords *pip;
+    OutsideCode *outside;
     Watch *clone_watch, *sides_watch;
 };
 
@@ -43,6 +46,7 @@ OwnCode *own_code_new(const Task *task, const Job *job, Builds builds)
                        .pip = pip_records_new(),
                        .clone_watch = watch_new(),
                        .sides_watch = watch_new()};
+    check->outside = outside_code_new(check->clone);
     user_clone_watch(check->clone, check->clone_watch);
     return check;
 }
@@ -51,6 +55,7 @@ void own_code_free(OwnCode *check)
 {
     if (!check)
         return;
+    outside_code_free(check->outside);
     user_clone_free(check->clone);
     difference_free(check->difference);
     pip_records_free(check->pip);
@@ -186,6 +191,29 @@ static json_t *judge(const OwnCode *check, const Build *build, Side side, const 
                                                                   : COPY_CURE);
 }
 
+/* A folder inside the working tree is left to judge(), since its tracked files may be shared. */
+static json_t *judge_outside(const OwnCode *check, const Build *build, Side side,
+                             const GPtrArray *read)
+{
+    for (guint i = 0; i < read->len; i++) {
+        const char *path = read->pdata[i];
+        bool overwritten = outside_code_is_overwritten(check->outside, path);
+
+        if (!overwritten && (!check->task->origin || is_own(build, path) ||
+                             files_within(path, check->task->origin) ||
+                             !outside_code_is_prebuilt(check->outside, path)))
+            continue;
+        g_autofree char *shown = text_printable(path, -1);
+        return failure_new(
+            VERDICT_FAILED, side_name(side), NULL,
+            "the %s side used %s, which %s, so both sides would run the same code. " OUTSIDE_CURE
+                TO_ALLOW,
+            side_name(side), shown,
+            overwritten ? "each side's build overwrites" : "was built from your working tree");
+    }
+    return NULL;
+}
+
 static void compare_commits(OwnCode *check)
 {
     const Revision *revisions = check->task->run->revisions;
@@ -193,7 +221,10 @@ static void compare_commits(OwnCode *check)
     for (Side variant = LEGACY; variant <= CANDIDATE; variant++) {
         const Build *pair[] = {check->builds[LEGACY][variant], check->builds[CANDIDATE][variant]};
 
-        if (!pair[0] || !pair[1] || g_str_equal(revisions[LEGACY].tree, revisions[CANDIDATE].tree))
+        /* A trial has one tree, and looks for what a later comparison would refuse. */
+        if (!pair[0] || !pair[1] ||
+            (!check->task->is_trial &&
+             g_str_equal(revisions[LEGACY].tree, revisions[CANDIDATE].tree)))
             continue;
         difference_add(check->difference, pair[0]->checkout, pair[1]->checkout);
         for (int i = 0; i < SIDES; i++) {
@@ -203,6 +234,19 @@ static void compare_commits(OwnCode *check)
             }
         }
     }
+}
+
+/* Whether an earlier one of the task's builds is of the same tree, with the same settings. */
+static bool repeats_a_build(const OwnCode *check, int index)
+{
+    const Build *build = checked_build(check, index, NULL);
+
+    for (int i = 0; i < index; i++) {
+        const Build *other = checked_build(check, i, NULL);
+        if (other && json_text_is(other->provenance, "key", json_text(build->provenance, "key")))
+            return true;
+    }
+    return false;
 }
 
 json_t *own_code_check_builds(OwnCode *check)
@@ -216,9 +260,13 @@ json_t *own_code_check_builds(OwnCode *check)
         const Build *build = checked_build(check, i, &side);
         g_autoptr(Accesses) log = build ? accesses_load(build->slot->dir, BUILD_LOG) : NULL;
 
-        if (log)
-            failure = judge(check, build, side, "build", log->read, log->missed ? opened : NULL,
-                            match_header);
+        if (!log)
+            continue;
+        failure = judge(check, build, side, "build", log->read, log->missed ? opened : NULL,
+                        match_header);
+        /* In a sandbox, all that a build can write to is its own. */
+        if (!cell_confines(build->cell) && !repeats_a_build(check, i))
+            outside_code_add_build(check->outside, log->written, build->slot->built_in);
     }
     /* We have been reading files ourselves. */
     g_ptr_array_unref(watch_take(check->clone_watch, NULL));
@@ -250,7 +298,8 @@ static bool is_in_doubt(const OwnCode *check)
     bool complete;
     g_autoptr(GPtrArray) in_clone = take_opened(check->clone_watch, &complete);
     g_autoptr(GPtrArray) in_sides = take_own_files(check);
-    bool doubt = !complete || difference_went_unused(check->difference, in_sides);
+    bool doubt = !complete || outside_code_is_overwritten(check->outside, NULL) ||
+                 difference_went_unused(check->difference, in_sides);
 
     for (int i = 0; i < SIDES * SIDES; i++) {
         const Build *build = checked_build(check, i, NULL);
@@ -329,6 +378,8 @@ json_t *own_code_check_rounds(OwnCode *check, json_t *warnings)
         g_autoptr(Accesses) log = accesses_load(build->slot->dir, ROUND_LOG);
         failure = judge(check, build, side, "side", log->read,
                         log->missed || log->server ? opened : NULL, match_code);
+        if (!failure)
+            failure = judge_outside(check, build, side, log->read);
         if (log->missed && !json_array_size(warnings))
             json_array_append_new(
                 warnings, json_sprintf("Whether the sides ran an installed copy in place of their "

@@ -182,6 +182,10 @@ static json_t *use_devices(const Task *task, const Job *job, Builds builds, OwnC
     json_t *failure =
         lease ? measure(task, job, builds, result, &sequel) : task_farm_failure(error);
 
+    if (json_text_is(failure, "message", TASK_TRIAL_IS_OVER)) {
+        json_decref(failure);
+        return check_own_code(check, result);
+    }
     if (!failure)
         failure = check_own_code(check, result);
     /* Nobody reads the steps of a bisection. */

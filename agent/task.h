@@ -6,6 +6,9 @@
 #include "source/objects.h"
 #include "system/stop.h"
 
+/* The message of the error with which a trial's `on_round` ends it. */
+#define TASK_TRIAL_IS_OVER "the trial round is over"
+
 typedef struct {
     const Run *run;
     const char *target; /* NULL for any */
@@ -18,6 +21,7 @@ typedef struct {
     GStrv env;              /* what a job's environment starts from */
     const Sandbox *sandbox; /* NULL runs the job unconfined, as `compare` does */
     const Stop *stop;
+    bool is_trial;     /* one round, to try a job */
     bool follows_runs; /* logs the files that "run" uses, which spoils its times */
 
     void *context;

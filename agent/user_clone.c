@@ -85,7 +85,7 @@ const char *user_clone_place(const UserClone *clone, const char *path)
     return path + top + 1;
 }
 
-static bool is_program(const char *path)
+bool user_clone_is_program(const char *path)
 {
     static const char *const suffixes[] = {".a",   ".class", ".fatbin", ".jar",
                                            ".ptx", ".spv",   ".wasm",   ".whl"};
@@ -112,5 +112,5 @@ bool user_clone_replaces(const UserClone *clone, const char *path, const char *c
     if (!own)
         return false;
     return g_file_test(own, G_FILE_TEST_IS_REGULAR) ? !files_are_equal(path, own)
-                                                    : is_program(path);
+                                                    : user_clone_is_program(path);
 }

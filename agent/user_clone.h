@@ -16,6 +16,9 @@ void user_clone_watch(const UserClone *clone, Watch *watch);
 /* The end of `path` from the top of its working tree. NULL if it is in none, or may be shared. */
 const char *user_clone_place(const UserClone *clone, const char *path);
 
+/* Whether the file is a program or a library, other than Python source. */
+bool user_clone_is_program(const char *path);
+
 /* Whether a side that reads `path` runs the working tree's code in place of that in its `checkout`:
  * the file differs from the side's own, or the side has none, and it is a program or a library. */
 bool user_clone_replaces(const UserClone *clone, const char *path, const char *checkout);

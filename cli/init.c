@@ -172,6 +172,8 @@ static void hint_at_failure(const Init *init, GError **error)
     const char *hint =
         strstr(message, "\"results.")
             ? "Here, the keys of \"results\" are flags, such as --unit and --reader."
+        : strstr(message, "{\"PYTHONPATH\"")
+            ? "Here, PYTHONPATH can go before the command, as in -- env PYTHONPATH=src pytest."
         : !init->build && (strstr(message, "not found") || strstr(message, "No such file"))
             ? "Files that git ignores are not copied. If one must be built, give --build."
             : NULL;

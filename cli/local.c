@@ -6,8 +6,6 @@
 #include "cli/progress.h"
 #include "core/device.h"
 
-#define TRIAL_IS_OVER "the trial round is over"
-
 typedef struct {
     Local *local;
     const char *target; /* of the task in progress */
@@ -30,7 +28,7 @@ static bool on_round(void *context, json_t *round, GError **error)
     const Collector *collector = context;
 
     json_array_append(collector->rounds, round);
-    return !collector->local->trial || bf_fail(error, BF_ERROR_CANCELLED, TRIAL_IS_OVER);
+    return !collector->local->trial || bf_fail(error, BF_ERROR_CANCELLED, TASK_TRIAL_IS_OVER);
 }
 
 static bool on_log(void *context, const char *name, const char *text, G_GNUC_UNUSED GError **error)
@@ -89,8 +87,6 @@ static void run_tasks(Task task, const json_t *inventory)
             json_each (note, json_object_get(result, "notes"))
                 progress_note_once(task.target, json_string_value(note));
         }
-        if (json_text_is(json_object_get(result, "failure"), "message", TRIAL_IS_OVER))
-            json_object_del(result, "failure");
         json_array_append_new(collector->local->tasks,
                               json_pack("{sO so so so*}", "target", target, "result", result,
                                         "rounds", collector->rounds, "interrupted",
@@ -139,6 +135,7 @@ bool local_run(Local *local, Request *request, const Stop *stop, GError **error)
                      .origin = request->root,
                      .env = env,
                      .stop = stop,
+                     .is_trial = local->trial,
                      .context = &collector,
                      .on_progress = on_progress,
                      .on_round = on_round,

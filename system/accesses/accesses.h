@@ -17,6 +17,7 @@
 typedef enum {
     ACCESS_LOOKED_UP = 's', /* an absolute path as it was given, whether or not it exists */
     ACCESS_READ = 'r',      /* the real path of a file that was read or run */
+    ACCESS_WRITTEN = 'w',   /* an absolute path that was opened to write, or given to a file */
     ACCESS_LISTED = 'd',    /* a folder */
     ACCESS_SOCKET = 'u',    /* the path of a local server's socket, or @ and its abstract name */
     ACCESS_NETWORK = 'n',   /* no text */

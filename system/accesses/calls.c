@@ -19,23 +19,29 @@
 
 #include "system/accesses/accesses.h"
 
-typedef enum { LOOKS_UP, OPENS, OPENS_BY_STRUCT, RUNS, LINKS } Use;
+typedef enum { LOOKS_UP, OPENS, OPENS_BY_STRUCT, RUNS, LINKS, NAMES } Use;
 
 static const struct {
     uint64_t number;
-    int path; /* which argument it is. If it is not the first, that one is a folder's descriptor */
+    int path; /* which argument it is */
     Use use;
+    bool has_folder; /* the argument before it is a folder's descriptor */
 } path_calls[] = {
-    {SYS_openat, 1, OPENS},        {SYS_openat2, 1, OPENS_BY_STRUCT},
-    {SYS_execve, 0, RUNS},         {SYS_execveat, 1, RUNS},
-    {SYS_newfstatat, 1, LOOKS_UP}, {SYS_statx, 1, LOOKS_UP},
-    {SYS_faccessat, 1, LOOKS_UP},  {SYS_faccessat2, 1, LOOKS_UP},
-    {SYS_readlinkat, 1, LOOKS_UP}, {SYS_chdir, 0, LOOKS_UP},
-    {SYS_linkat, 1, LINKS},
+    {SYS_openat, 1, OPENS, true},        {SYS_openat2, 1, OPENS_BY_STRUCT, true},
+    {SYS_execve, 0, RUNS, false},        {SYS_execveat, 1, RUNS, true},
+    {SYS_newfstatat, 1, LOOKS_UP, true}, {SYS_statx, 1, LOOKS_UP, true},
+    {SYS_faccessat, 1, LOOKS_UP, true},  {SYS_faccessat2, 1, LOOKS_UP, true},
+    {SYS_readlinkat, 1, LOOKS_UP, true}, {SYS_chdir, 0, LOOKS_UP, false},
+    {SYS_linkat, 1, LINKS, true},        {SYS_linkat, 3, NAMES, true},
+    {SYS_renameat2, 3, NAMES, true},
+#ifdef SYS_renameat
+    {SYS_renameat, 3, NAMES, true},
+#endif
 #ifdef SYS_open
-    {SYS_open, 0, OPENS},          {SYS_stat, 0, LOOKS_UP},
-    {SYS_lstat, 0, LOOKS_UP},      {SYS_access, 0, LOOKS_UP},
-    {SYS_readlink, 0, LOOKS_UP},   {SYS_link, 0, LINKS},
+    {SYS_open, 0, OPENS, false},         {SYS_stat, 0, LOOKS_UP, false},
+    {SYS_lstat, 0, LOOKS_UP, false},     {SYS_access, 0, LOOKS_UP, false},
+    {SYS_readlink, 0, LOOKS_UP, false},  {SYS_link, 0, LINKS, false},
+    {SYS_link, 1, NAMES, false},         {SYS_rename, 1, NAMES, false},
 #endif
 };
 
@@ -133,18 +139,20 @@ void access_note_program(pid_t pid)
     note_read(link);
 }
 
-static bool note_path(pid_t pid, int index, Use use, const uint64_t *arguments)
+static bool note_path(pid_t pid, int index, Use use, bool has_folder, const uint64_t *arguments)
 {
     char name[PATH_MAX + 1] = "", path[PATH_MAX];
     uint64_t flags = use == OPENS ? arguments[index + 1] : O_RDONLY;
 
     if (use == OPENS_BY_STRUCT)
         read_memory(pid, arguments[index + 1], &flags, sizeof flags);
-    if ((flags & O_ACCMODE) == O_WRONLY || (flags & (O_TRUNC | O_EXCL)))
-        return true;
     read_memory(pid, arguments[index], name, PATH_MAX);
-    if (!make_absolute(pid, index ? (int)arguments[0] : AT_FDCWD, name, path))
+    if (!make_absolute(pid, has_folder ? (int)arguments[index - 1] : AT_FDCWD, name, path))
         return true;
+    if (use == NAMES || (flags & O_ACCMODE) == O_WRONLY || (flags & (O_TRUNC | O_EXCL))) {
+        access_note(ACCESS_WRITTEN, path);
+        return true;
+    }
     access_note(ACCESS_LOOKED_UP, path);
 
     mode_t mode = use == LOOKS_UP ? 0 : note_read(path);
@@ -181,8 +189,9 @@ bool access_note_call(pid_t pid, uint64_t number, const uint64_t arguments[6])
     char folder[PATH_MAX];
 
     for (size_t i = 0; i < COUNT(path_calls); i++) {
-        if (path_calls[i].number == number)
-            return note_path(pid, path_calls[i].path, path_calls[i].use, arguments);
+        if (path_calls[i].number == number && !note_path(pid, path_calls[i].path, path_calls[i].use,
+                                                         path_calls[i].has_folder, arguments))
+            return false;
     }
     switch (number) {
 #ifdef SYS_getdents

@@ -132,3 +132,46 @@ Test(own_code, a_side_that_runs_what_differs_is_never_followed)
     assert_says(1, "regression", COMPARE);
     shell_ok("grep TracerPid /proc/self/status >ours && sort -u tracers | cmp ours -");
 }
+
+Test(own_code, builds_must_not_overwrite_each_other)
+{
+    commit_program();
+    expect_refusal("'build': 'cc -Iinclude main.c -o $TOP/shared', 'run': '$TOP/shared'",
+                   "shared, which each side's build overwrites");
+    /* Nor once those builds are cached. */
+    assert_says(3, "each side's build overwrites", COMPARE);
+    expect_refusal("'build': 'cc -Iinclude main.c; mv a.out $TOP/moved', 'run': 'cat "
+                   "include/cost/cost.h; $TOP/moved'",
+                   "moved, which each side's build overwrites");
+
+    job_write("'build': 'cc -Iinclude main.c; cp a.out $TOP/unused', 'run': './a.out'");
+    assert_says(1, "regression", COMPARE);
+}
+
+Test(own_code, a_build_folder_of_the_working_tree_is_refused_wherever_it_is)
+{
+    write_file("repo/CMakeLists.txt",
+               "cmake_minimum_required(VERSION 3.16)\nproject(cost C)\n"
+               "add_executable(main main.c)\ninclude_directories(include)\n");
+    commit_program();
+    shell_ok("cmake -S repo -B elsewhere && cmake --build elsewhere");
+    expect_refusal("'run': '$TOP/elsewhere/main'",
+                   "elsewhere/main, which was built from your working tree");
+}
+
+Test(own_code, init_writes_no_job_that_would_be_refused)
+{
+    write_file("repo/src/ops/__init__.py", "COST = 10\n");
+    write_file("repo/perf/run.py",
+               "import json, ops\n"
+               "print(json.dumps({'case': 'a', 'value': ops.COST, 'unit': 'us'}))\n");
+    commit_program();
+    shell_ok("mkdir -p lib/site-packages repo/out && cp -R repo/src/ops lib/site-packages &&"
+             " cc -Irepo/include repo/main.c -o repo/out/main");
+    assert_says(3, "out/main" IN_CLONE, "benchfarm init --repo repo -- $PWD/repo/out/main");
+    assert_says(
+        3, "ops/__init__.py" INSTALLED,
+        "PYTHONPATH=$PWD/lib/site-packages benchfarm init --repo repo -- python3 -S perf/run.py");
+    shell_ok("test ! -e job.json && PYTHONPATH=$PWD/lib/site-packages benchfarm init --repo repo "
+             "-- env PYTHONPATH=src python3 -S perf/run.py");
+}
