@@ -119,13 +119,19 @@ static bool read_header(const GPtrArray *words, json_t *columns)
     return true;
 }
 
+/* A row of ->Complexity(), which is fitted to the cases above it. */
+static bool is_fit(const GPtrArray *words)
+{
+    const char *first = words->len ? words->pdata[0] : "";
+
+    return g_str_has_suffix(first, "_BigO") || g_str_has_suffix(first, "_RMS");
+}
+
 /* Whether a last line with no line feed is the start of a row, and not some closing words. */
 static bool begins_row(const GPtrArray *words, const char *previous_name)
 {
     const char *first = words->len ? words->pdata[0] : "";
 
-    if (g_str_has_suffix(first, "_BigO") || g_str_has_suffix(first, "_RMS"))
-        return false;
     return *first &&
            (strncmp(first, previous_name, MIN(strlen(first), 3)) == 0 ||
             (words->len > 1 && words->len <= FIXED_WORDS && !isnan(parse(words->pdata[1]))));
@@ -153,6 +159,8 @@ bool gbench_console_read(Results *results, char *text)
             gbench_format.read(results, NULL, row, state);
             json_decref(previous);
             previous = row;
+        } else if (previous && is_fit(words)) {
+            lines_blank_out(&lines, text);
         } else if (!lines.whole && (previous || has_header)) {
             results->cut_off = !previous || begins_row(words, json_text(previous, "name"));
         }

@@ -130,6 +130,18 @@ static bool splits_brackets(const GPtrArray *cells)
     return opening && !strpbrk(opening, ")]}");
 }
 
+/* Whether a cell is such as "Elapsed: 0.0047", which is a result and no heading. */
+static bool has_labelled_number(const GPtrArray *cells)
+{
+    for (guint i = 0; i < cells->len; i++) {
+        const char *colon = strstr(cells->pdata[i], ": ");
+        const char *value = colon ? colon + 1 + strspn(colon + 1, " ") : "";
+        if (g_ascii_isdigit(*value) && value[strspn(value, G_CSET_DIGITS)] == '.')
+            return true;
+    }
+    return false;
+}
+
 /* `is_likely` may be NULL, and then any line of words will do. */
 static const char *find_header(const char *text, HeaderTest is_likely, bool allow_prose)
 {
@@ -156,6 +168,7 @@ static const char *find_header(const char *text, HeaderTest is_likely, bool allo
         next = cells_split(&cells, at, delimiter, false);
         width = cells.list->len;
         bool fits = width > 1 && !has_number(cells.list) && !splits_brackets(cells.list) &&
+                    !has_labelled_number(cells.list) &&
                     (is_likely ? is_likely(cells.list) : allow_prose || !is_spaced(at));
         header = fits ? at : NULL;
     }

@@ -19,12 +19,13 @@ enum {
 
 /* What one line holds. */
 typedef struct {
-    char *unit;    /* a time or a rate, and if possible not plain seconds; or NULL */
-    bool quantity; /* a number with such a unit */
-    bool label;    /* a word such as "latency" or "time_ms" */
-    bool speed;    /* that word is such as "time_ms" */
-    bool labelled; /* a number after that */
-    bool fraction; /* it ends in one, and does not say that this is some other thing */
+    char *unit;     /* a time or a rate, and if possible not plain seconds; or NULL */
+    bool quantity;  /* a number with such a unit */
+    bool label;     /* a word such as "latency" or "time_ms" */
+    bool speed;     /* that word is such as "time_ms" */
+    bool bare_unit; /* that word is such as "GB/s" */
+    bool labelled;  /* a number after that */
+    bool fraction;  /* it ends in one, and does not say that this is some other thing */
     guint words, numbers;
 } Signs;
 
@@ -105,6 +106,7 @@ static Signs signs_of(const char *line)
         signs.labelled |= number && signs.label;
         signs.label |= is_label(word) || signs.unit;
         signs.speed |= strchr(word, '_') && heading_is_speed(word);
+        signs.bare_unit |= word[1] && is_speed_unit(word);
         other |= is_no_measurement(word);
         signs.fraction = number && strchr(word, '.') && !other;
         signs.numbers += number;
@@ -121,8 +123,10 @@ typedef struct {
     bool only_structured; /* prose may be skipped */
     size_t header;        /* the number of the last line with a label and no number */
     bool tabular;         /* it is laid out or worded like the header of a table */
-    bool in_table;        /* the line in hand is a row under it */
-    json_t *units;        /* may be NULL; counts the lines with each time or rate */
+    bool header_has_unit; /* of a time or a rate, unlike the TIME of `ps` */
+    bool row_has_unit;
+    bool in_table; /* the line in hand is a row under it */
+    json_t *units; /* may be NULL; counts the lines with each time or rate */
 } Search;
 
 static void search_clear(Search *search)
@@ -150,7 +154,9 @@ static bool search_next(Search *search)
         }
         g_auto(Signs) signs = signs_of(line);
         search->in_table = under_header && signs.numbers > 0;
+        search->row_has_unit = signs.quantity;
         if (signs.label && signs.numbers == 0 && !signs.quantity) {
+            search->header_has_unit = signs.speed || signs.bare_unit || signs.unit;
             search->header = search->lines.number;
             search->tabular = signs.words > 1 && (signs.speed || strchr(line, '|') ||
                                                   strstr(line + strspn(line, " "), "  "));
@@ -221,7 +227,9 @@ size_t unread_structured_line(const char *text, const char *names)
     while (search_next(&search)) {
         g_autoptr(GMatchInfo) match = NULL;
 
-        if (search.in_table && search.tabular && !is_known(search.lines.line->str, word, known))
+        if (search.in_table && search.tabular &&
+            (!*names || search.header_has_unit || search.row_has_unit) &&
+            !is_known(search.lines.line->str, word, known))
             return search.lines.number;
         for (g_regex_match(member, named ? search.lines.line->str : "", 0, &match);
              g_match_info_matches(match); g_match_info_next(match, NULL)) {

@@ -85,6 +85,9 @@ Test(mixed, what_cannot_be_read_beside_other_results_is_pointed_out)
     assert_contains(json_string_value(json_at(document, "warnings.0")),
                     "Line 3 looks like results");
     assert_json(log, "warnings", "[]");
+    json_decref(read_text(LINE "  PID TTY      TIME CMD\n   41 pts/0    0.01 bash\n", ""));
+    assert_refused(LINE "op    time\nscan  2.5 ms\n", "", "line 3 looks like");
+    assert_refused(LINE "op    GB/s\nscan  2.5\n", "", "line 3 looks like");
     assert_refused(LINE "| op | time (ms) |\n|---|---|\n| line | 1.5 |\n| scan | 2.5 |\n", "",
                    "line 5 looks like the result of a further case");
     assert_refused(LINE "[{`kernel`: `scan`,\n`mean_us`: 3}]\n", "", "line 3 looks like");

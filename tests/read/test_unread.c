@@ -71,3 +71,20 @@ Test(unread, no_pattern_is_proposed_that_reads_something_else)
     assert_contains(advice, "  Copy  702.5  0.7\n");
     cr_expect_null(strstr(advice, "--pattern '"));
 }
+
+Test(unread, labelled_numbers_between_tabs_are_no_table)
+{
+    assert_refused("AVG\tMethod: COPY\tElapsed: 0.047\n0\tMethod: LOOP\tElapsed: 0.037\n1\tMethod: "
+                   "LOOP\tElapsed: 0.023\n",
+                   "", "These lines look like results");
+}
+
+Test(unread, a_fitted_complexity_is_not_pointed_out)
+{
+    g_autoptr(json_t) read = read_text(
+        "Benchmark  Time  CPU  Iterations\nscan/8  10.5 ns  10.4 ns  1000\n"
+        "Benchmark  Time  CPU  Iterations\nscan_BigO  1.31 N  1.30 N\nscan_RMS  7 %  1 %\n",
+        "");
+
+    assert_json(read, "warnings", "[]");
+}
