@@ -53,9 +53,11 @@ void difference_free(Difference *difference)
 
 static bool is_never_installed(const char *path)
 {
-    static const char *const folders[] = {"bench",   "benchmark",   "benchmarks", "doc",   "docs",
-                                          "example", "examples",    "external",   "stubs", "test",
-                                          "tests",   "third_party", "vendor",     NULL};
+    static const char *const folders[] = {"bench",       "benchmark",  "benchmarks", "doc",
+                                          "docs",        "example",    "examples",   "external",
+                                          "stubs",       "test",       "tests",      "third_party",
+                                          "third-party", "thirdparty", "3rdparty",   "deps",
+                                          "extern",      "submodules", "vendor",     NULL};
     g_auto(GStrv) parts = g_strsplit(path, "/", -1);
 
     for (char **part = parts; *part && part[1]; part++) {

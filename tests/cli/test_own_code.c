@@ -175,3 +175,18 @@ Test(own_code, init_writes_no_job_that_would_be_refused)
     shell_ok("test ! -e job.json && PYTHONPATH=$PWD/lib/site-packages benchfarm init --repo repo "
              "-- env PYTHONPATH=src python3 -S perf/run.py");
 }
+
+Test(own_code, an_installed_dependency_may_also_be_vendored)
+{
+    write_file("repo/3rdparty/helper/setup.py", "");
+    write_file("repo/3rdparty/helper/helper/__init__.py", "");
+    write_file("lib/site-packages/helper/__init__.py", "");
+    write_file(
+        "repo/perf/run.py",
+        "import helper, json\n"
+        "print(json.dumps({'case': 'a', 'value': int(open('cost').read()), 'unit': 'us'}))\n");
+    commit_both("echo $n >cost");
+    job_write("'run': 'PYTHONPATH=$TOP/lib/site-packages python3 -S perf/run.py', 'min_rounds': 6");
+    g_autoptr(json_t) report = shell_json(1, COMPARE " --format json");
+    cr_expect_eq(report_count(report, "{'verdict': 'failed'}"), 0);
+}
