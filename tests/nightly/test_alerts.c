@@ -166,11 +166,14 @@ Test(alerts, an_alert_outlasts_its_job_and_its_case_until_someone_accepts_it)
     shell_ok(NIGHTLY " || true");
     nights_commit(":");
     assert_says(0, "unchanged", NIGHTLY);
-    expect_states("regression open, failure fixed");
+    expect_states("regression open, failure fixed, failure open");
     assert_says(0, "not measured", "benchfarm alerts 1");
+    assert_says(0, "the case b has gone", "benchfarm alerts 3");
 
-    shell_ok("benchfarm accept 1 --reason 'b is now c'");
-    expect_states("regression accepted, failure fixed");
+    shell_ok("benchfarm accept 1 --reason 'b is now c' && benchfarm accept 3");
+    nights_commit(":");
+    shell_ok(NIGHTLY);
+    expect_states("regression accepted, failure fixed, failure accepted");
 }
 
 Test(alerts, a_secondary_metric_joins_the_history_once_it_is_flagged)
