@@ -10,6 +10,16 @@
 /* Where in its slot a side saves its outputs. */
 #define SAVED "tmp/benchfarm-outputs"
 
+/* How often a finding on a later launch is tried again. Those past the least must fit the time. */
+enum { LEAST_REPEATS = 4, PROBE_REPEATS = 8, MOST_REPEATS = 200 };
+#define REPEATS_S 1.0
+
+typedef enum {
+    CHECK_FIRST,
+    CHECK_LATER, /* a launch like the timed ones */
+    CHECK_PROBE, /* that, and whether it reuses an earlier result */
+} Check;
+
 static json_t *wrong_reading(const Pair *pair, Side side, const char *message)
 {
     return json_pack("{ss so}", "name", pair->name, "failure",
@@ -25,9 +35,8 @@ static json_t *failed_check(const Pair *pair, Side side, const Line *reply)
     return wrong_reading(pair, side, message);
 }
 
-/* Opens the case if need be. `path`, unless it is NULL, is where to save the outputs. `later` asks
- * for a launch like the timed ones in place of the first. */
-static Line *check_case(Pair *pair, Side side, const char *path, bool later, GError **error)
+/* Opens the case if need be. `path`, unless it is NULL, is where to save the outputs. */
+static Line *check_case(Pair *pair, Side side, const char *path, Check check, GError **error)
 {
     g_autoptr(GString) request = g_string_new("check");
 
@@ -35,9 +44,9 @@ static Line *check_case(Pair *pair, Side side, const char *path, bool later, GEr
         line_add(request, "inexact", "1");
     if (path)
         line_add(request, "save", path);
-    if (later)
+    if (check != CHECK_FIRST)
         line_add(request, "later", "1");
-    if (later && !path && pair->state->rounds == 0)
+    if (check == CHECK_PROBE)
         line_add(request, "probe", "1");
     return pair_open(pair, side, error) ? pair_ask(pair, side, request->str, NULL, NULL, error)
                                         : NULL;
@@ -45,7 +54,7 @@ static Line *check_case(Pair *pair, Side side, const char *path, bool later, GEr
 
 json_t *checks_begin_reading(Pair *pair, Side side, GError **error)
 {
-    g_autoptr(Line) checked = check_case(pair, side, NULL, false, error);
+    g_autoptr(Line) checked = check_case(pair, side, NULL, CHECK_FIRST, error);
 
     if (!checked)
         return NULL;
@@ -94,7 +103,8 @@ static bool compare_outputs(Pair *pair, json_t *readings[SIDES], bool later, GEr
         return true;
     pair->state->compared[later] = true;
     for (Side side = LEGACY; side <= CANDIDATE; side++) {
-        g_autoptr(Line) checked = check_case(pair, side, paths[side], later, error);
+        g_autoptr(Line) checked =
+            check_case(pair, side, paths[side], later ? CHECK_LATER : CHECK_FIRST, error);
         if (!checked)
             return false;
         if (line_is(checked, "wrong")) {
@@ -157,15 +167,63 @@ static const char *find_cached_result(const json_t *legacy, const json_t *candid
 
     for (size_t i = 0, count = strlen(found) == strlen(expected) ? strlen(found) : 0; i < count;
          i++) {
-        if (expected[i] == '1' && found[i] == '0')
+        if (expected[i] != '0' && found[i] == '0')
             return "the candidate's output stays the same when the inputs change, and the legacy "
                    "side's does not: its timed launches reuse an earlier result";
     }
-    if (json_text_is(legacy, "rewrites", "1") && json_text_is(candidate, "rewrites", "0") &&
-        !strchr(found, '1'))
+    if (json_text_is(legacy, "rewrites", "1") && json_text_is(candidate, "rewrites", "0"))
         return "the candidate's launch does not compute its output again, and the legacy side's "
                "does: its timed launches reuse an earlier result";
     return NULL;
+}
+
+static bool only_candidate_is_wrong(const json_t *legacy, const json_t *candidate)
+{
+    return json_text(candidate, "later_wrong") && json_text_is(legacy, "later_right", "1");
+}
+
+static bool only_candidate_changes(const json_t *legacy, const json_t *candidate)
+{
+    return json_text_is(legacy, "repeats", "1") && json_text_is(candidate, "repeats", "0");
+}
+
+static bool check_later(Pair *pair, Side side, Check check, GError **error)
+{
+    if (!pair->match->workers[side]->can_check_later)
+        return true; /* the reply to its first check may describe a later launch */
+    g_autoptr(Line) checked = check_case(pair, side, NULL, check, error);
+    if (!checked)
+        return false;
+    json_decref(pair->checked[side]);
+    pair->checked[side] = json_incref(checked->fields);
+    return true;
+}
+
+/* The sides have made different numbers of launches. So if those draw random numbers or rotate
+ * among inputs, one look can tell the sides apart by chance. A finding stands only if it recurs,
+ * though one wrong output is enough against a legacy side that never gives any. */
+static bool rule_out_chance(Pair *pair, GError **error)
+{
+    json_t *const *checked = pair->checked;
+    double end_s = clock_now_s() + REPEATS_S;
+
+    for (int i = 0; i < PROBE_REPEATS && (i < LEAST_REPEATS || clock_now_s() < end_s); i++) {
+        if (find_cached_result(checked[LEGACY], checked[CANDIDATE]) &&
+            !(check_later(pair, LEGACY, CHECK_PROBE, error) &&
+              check_later(pair, CANDIDATE, CHECK_PROBE, error)))
+            return false;
+    }
+    if (find_cached_result(checked[LEGACY], checked[CANDIDATE]))
+        return true;
+    for (int i = 0; i < MOST_REPEATS && (i < LEAST_REPEATS || clock_now_s() < end_s); i++) {
+        if (!only_candidate_is_wrong(checked[LEGACY], checked[CANDIDATE]) &&
+            (!only_candidate_changes(checked[LEGACY], checked[CANDIDATE]) ||
+             pair->state->compared[true]))
+            break;
+        if (!check_later(pair, LEGACY, CHECK_LATER, error))
+            return false;
+    }
+    return true;
 }
 
 /* A launch may change its own inputs, so the legacy side shows what to expect of a later one. */
@@ -179,7 +237,7 @@ static bool judge_later_launch(Pair *pair, json_t *readings[SIDES], GError **err
         reject_candidate(pair, readings, false, cached);
         return true;
     }
-    if (wrong && json_text_is(legacy, "later_right", "1")) {
+    if (only_candidate_is_wrong(legacy, candidate)) {
         g_autofree char *why =
             g_strdup_printf("the candidate side's output is wrong: %.1000s", wrong);
         reject_candidate(pair, readings, true, why);
@@ -191,7 +249,7 @@ static bool judge_later_launch(Pair *pair, json_t *readings[SIDES], GError **err
             json_sprintf("After timing, \"%s\" passes its check on neither side. If "
                          "it changes its inputs, give it in_place=True.",
                          pair->name));
-    if (!json_text_is(legacy, "repeats", "1") || !json_text_is(candidate, "repeats", "0"))
+    if (!only_candidate_changes(legacy, candidate))
         return true;
     if (!pair->match->job->tolerance.given) {
         reject_candidate(pair, readings, true,
@@ -210,21 +268,14 @@ bool checks_before_timing(Pair *pair, json_t *readings[SIDES], GError **error)
 bool checks_after_timing(Pair *pair, json_t *readings[SIDES], GError **error)
 {
     int round = pair->state->rounds + 1;
+    Check check = round == 1 ? CHECK_PROBE : CHECK_LATER;
 
     /* What goes wrong only after many launches does so in most processes, so the case's rounds 1,
      * 2, 4, 8 and so on are enough. */
     if (!checks_both_stand(readings) || (round & (round - 1)))
         return true;
-    for (Side side = LEGACY; side <= CANDIDATE; side++) {
-        if (!pair->match->workers[side]->can_check_later)
-            continue; /* the reply to its first check may describe a later launch */
-        g_autoptr(Line) checked = check_case(pair, side, NULL, true, error);
-        if (!checked)
-            return false;
-        json_decref(pair->checked[side]);
-        pair->checked[side] = json_incref(checked->fields);
-    }
-    return judge_later_launch(pair, readings, error);
+    return check_later(pair, LEGACY, check, error) && check_later(pair, CANDIDATE, check, error) &&
+           rule_out_chance(pair, error) && judge_later_launch(pair, readings, error);
 }
 
 /* A case has room for one warning, and those on its outputs come first. */

@@ -19,7 +19,7 @@ from ._inputs import held_arrays
 from ._memory import DeviceMemory, HostMemory, Peak, device_memory, host_memory
 from ._outputs import Output, digest_each, flatten
 from ._parameters import applies_at, bind
-from ._probe import Probe
+from ._probe import Probe, with_time_limit
 from ._registry import Launch, benchmarks, checks, declared, seed_generators
 from ._timers import CudaTimer, HostTimer, Timer
 
@@ -134,13 +134,12 @@ class Case:
             findings.update(repeats=int(repeats), later_right=right, later_wrong=wrong)
         del result
         if probe and digests:
+            launch, follows = with_time_limit(self.launch_and_wait, 1 + 10 * self.cost), None
             # A launch may refuse the changed values, which is no fault of the benchmark's.
             with contextlib.suppress(Exception):
-                findings["follows"] = self.probe.follows(
-                    self.launch_and_wait, self.digests, digests
-                )
+                findings["follows"] = follows = self.probe.follows(launch, self.digests, digests)
             with contextlib.suppress(Exception):
-                findings["rewrites"] = self.probe.rewrites(self.launch_and_wait)
+                findings["rewrites"] = self.probe.rewrites(launch, digests, "1" in (follows or ""))
             wait_for_device()
         return findings
 

@@ -91,6 +91,7 @@ class LateImports:
     def __init__(self) -> None:
         self.known = set(sys.modules)
         self.shared = mmap.mmap(-1, self.SHARED_BYTES)
+        self.share(None)  # in case the fork gives no report
 
     def report(self) -> None:
         """In the fork, at its end. A module may read variables that a set-up has set."""

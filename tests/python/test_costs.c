@@ -44,10 +44,13 @@ Test(costs, a_python_candidate_that_caches_its_result_is_wrong)
                        "case('inside', lambda x: once(lambda: np.sin(x, out=x)), in_place=True)\n"
                        "case('integers', lambda x: once(lambda k=x.argsort(): k * 2))\n"
                        "case('list', lambda x: once(lambda v=x[0].tolist(): sorted(v)))\n"
+                       "case('random', lambda x: lambda f=once(lambda: x * random.random()):\n"
+                       "     f().copy())\n"
+                       "case('keyed', lambda x: lambda f=once(lambda key: x * x): f(x.tobytes()))\n"
                        "case('number', lambda x: once(lambda n=99: 7 ** n))\n");
     g_autoptr(json_t) report = python_compare("");
 
-    cr_expect_eq(json_array_size(json_object_get(report, "cases")), 8);
+    cr_expect_eq(json_array_size(json_object_get(report, "cases")), 10);
     json_each (row, json_object_get(report, "cases"))
         assert_ended(report, json_text(row, "name"), "wrong_output", REUSES);
 }
@@ -72,6 +75,41 @@ Test(costs, honest_shortcuts_in_python_are_not_taken_for_caching)
                   "case('refuses', lambda x: lambda m=np.array([[1, 0.9], [0.9, 1]]):\n"
                   "     np.linalg.cholesky(m.T))\n");
     g_autoptr(json_t) report = python_compare("");
+
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        assert_timed(report, names[i]);
+}
+
+Test(costs, launches_that_vary_or_hold_unusual_arrays_pass_the_checks_after_timing)
+{
+    static const char *const names[] = {"rotates", "draws", "dates", "tail", "small",
+                                        "indices", "loops", "file",  "bytes"};
+
+    python_need("numpy");
+    python_commit(
+        ONCE
+        "import itertools, os\n"
+        "def rotates(x):\n"
+        "    rows = itertools.cycle([0] + [1] * 999 if NEW else [0, 0, 0, 1])\n"
+        "    return lambda: x[next(rows)] * 2\n"
+        "case('rotates', rotates)\n"
+        "case('draws', lambda x: lambda: x[random.randrange(2)] + 1)\n"
+        "case('dates', lambda x: lambda d=np.arange(9).astype('M8[D]'): np.is_busday(d))\n"
+        "case('tail', lambda x: lambda k=np.arange(3000): k[2000:] if NEW else k[2000:] + 0)\n"
+        "case('small', lambda x: lambda: 3 if NEW else np.int64(3))\n"
+        "case('indices', lambda x: lambda t=once(lambda: x * x), k=np.array([2, 0, 1]): t()[k])\n"
+        "def loops(x, total):\n"
+        "    while x.sum() != total: pass\n"
+        "    return x + 1\n"
+        "case('loops', lambda x: functools.partial(loops, x, x.sum()))\n"
+        "def file(x):\n"
+        "    x.tofile(path := f'data-{os.getpid()}')\n"
+        "    mapped, first = np.memmap(path, float), x.item(0)\n"
+        "    return lambda: mapped + 1 if np.fromfile(path)[0] == first else os._exit(9)\n"
+        "case('file', file)\n"
+        "def fill(b): b[:] = b'abc'; return b\n"
+        "case('bytes', lambda x: lambda b=bytearray(3): fill(b if NEW else bytearray(3)))\n");
+    g_autoptr(json_t) report = python_compare("'run_timeout_s': 20");
 
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
         assert_timed(report, names[i]);

@@ -55,6 +55,27 @@ Test(torch, a_large_output_has_one_digest_in_any_library_and_a_cached_one_is_fou
     assert_ended(report, "gradient", "wrong_output", "stays the same when the inputs change");
 }
 
+Test(torch, tensors_from_inference_mode_are_probed_and_left_as_they_were)
+{
+    python_need("torch");
+    python_commit("import functools, torch\n"
+                  "def shared(): return functools.cache(torch.inference_mode()(torch.ones))\n"
+                  "ones = shared()\n"
+                  "def total():\n"
+                  "    benchfarm.check(lambda y: y == 8)\n"
+                  "    return lambda x=ones(8): x.sum()\n"
+                  "benchmark(name='one')(total), benchmark(name='other')(total)\n"
+                  "@benchmark\n"
+                  "def cached():\n"
+                  "    exp = shared()(8).exp\n"
+                  "    return lambda f=functools.cache(exp) if NEW else exp: f().clone()\n");
+    g_autoptr(json_t) report = python_compare("");
+
+    assert_timed(report, "one");
+    assert_timed(report, "other");
+    assert_ended(report, "cached", "wrong_output", "stays the same when the inputs change");
+}
+
 Test(torch, an_openmp_pool_from_before_main_prevents_forking)
 {
     python_need("torch");
