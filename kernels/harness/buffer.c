@@ -19,6 +19,7 @@ struct BfBuffer {
     unsigned handling;
     bool uploaded;
     bool varied; /* is to have other values for one launch */
+    bool reversed;
 };
 
 static const struct {
@@ -224,8 +225,54 @@ bool bf_buffers_vary_inputs(BfCase *c)
     return any && refill_varied(c, UINT64_MAX);
 }
 
+static bool is_ascending(const unsigned char *elements, size_t bytes, size_t size)
+{
+    uint64_t last = 0;
+
+    for (size_t at = 0; at < bytes; at += size) {
+        uint64_t next = 0;
+
+        memcpy(&next, elements + at, size);
+        if (next < last)
+            return false;
+        last = next;
+    }
+    return true;
+}
+
+/* Indices stay in range, and sizes keep their sum. Offsets must stay in order. */
+static void reverse(BfCase *c, BfBuffer *buffer)
+{
+    size_t bytes = buffer->bytes, size = types[buffer->type].size;
+    unsigned char *from = bf_host_memory(c, bytes + 1, 1);
+    unsigned char *to = bf_host_memory(c, bytes + 1, 1);
+
+    if (!from || !to || !bf_download(c, buffer->memory, 0, from, bytes) ||
+        (!buffer->reversed && is_ascending(from, bytes, size)))
+        return;
+    for (size_t at = 0; at < bytes; at += size)
+        memcpy(to + at, from + bytes - size - at, size);
+    c->worker->backend->upload(c->worker->device, buffer->memory, 0, to, bytes, &c->fault);
+    buffer->reversed = !buffer->reversed;
+}
+
+bool bf_buffers_vary_indices(BfCase *c)
+{
+    bool any = false;
+
+    for (BfBuffer *buffer = c->buffers; buffer && bf_ok(c); buffer = buffer->next) {
+        if (!buffer->varied && (buffer->handling & FILLED || buffer->uploaded))
+            reverse(c, buffer);
+        any |= buffer->reversed;
+    }
+    return any && bf_ok(c);
+}
+
 bool bf_buffers_restore_inputs(BfCase *c)
 {
+    for (BfBuffer *buffer = c->buffers; buffer && bf_ok(c); buffer = buffer->next)
+        if (buffer->reversed)
+            reverse(c, buffer);
     return refill_varied(c, 0);
 }
 

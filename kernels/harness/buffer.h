@@ -14,6 +14,8 @@ bool bf_buffers_digest_each(BfCase *c, uint64_t *digests);
  * changes nothing, if the outputs could rightly stay the same: there is no such input, or the
  * benchmark has supplied floats of its own. */
 bool bf_buffers_vary_inputs(BfCase *c);
+/* After that, reverses the integer inputs that it has left alone. False if there are none. */
+bool bf_buffers_vary_indices(BfCase *c);
 bool bf_buffers_restore_inputs(BfCase *c);
 /* Writes every output to a file, as docs/worker-protocol.md describes. */
 bool bf_buffers_save(BfCase *c, const char *path);

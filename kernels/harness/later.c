@@ -2,28 +2,41 @@
 
 #include "buffer.h"
 
+#include <string.h>
+
 /* Not 0, which only a checked launch has. It is a multiple of most small numbers, so a benchmark
  * that rotates among its inputs usually takes the first. */
 static const uint64_t later_index = UINT64_C(65536) * 27 * 25 * 49 * 11 * 13 * 17 * 19 * 23;
 
-/* The outputs are not poisoned, since a launch could recognise that and do its work only then. */
-static bool follow_inputs(BfCase *c, BfLater *later)
+/* Returns a 1 for each output that a launch changes and a 0 for each other, or NULL on failure.
+ * The outputs are not poisoned, since a launch could recognise that and do its work only then. */
+static const char *find_changed_outputs(BfCase *c)
 {
     size_t count = bf_buffers_count_outputs(c);
     uint64_t *before = bf_host_memory(c, count, sizeof *before);
     uint64_t *after = bf_host_memory(c, count, sizeof *after);
-    char *follows = bf_host_memory(c, count + 1, 1);
+    char *changed = bf_host_memory(c, count + 1, 1);
 
-    if (!follows || !bf_buffers_vary_inputs(c))
+    if (!changed || !bf_buffers_digest_each(c, before) || !bf_case_finish(c))
+        return NULL;
+    c->launches = later_index;
+    bf_case_launch(c);
+    if (!bf_case_finish(c) || !bf_buffers_digest_each(c, after))
+        return NULL;
+    for (size_t i = 0; i < count; i++)
+        changed[i] = before[i] == after[i] ? '0' : '1';
+    return changed;
+}
+
+static bool follow_inputs(BfCase *c, BfLater *later)
+{
+    if (!bf_buffers_vary_inputs(c))
         return bf_ok(c);
-    if (bf_buffers_digest_each(c, before) && bf_case_finish(c)) {
-        bf_case_launch(c);
-        if (bf_case_finish(c) && bf_buffers_digest_each(c, after)) {
-            for (size_t i = 0; i < count; i++)
-                follows[i] = before[i] == after[i] ? '0' : '1';
-            later->follows = follows;
-        }
-    }
+    later->follows = find_changed_outputs(c);
+    /* Those inputs may be weights that the set-up has packed, beside indices. */
+    if (later->follows && *later->follows && !strchr(later->follows, '1') &&
+        bf_buffers_vary_indices(c))
+        later->follows = find_changed_outputs(c);
     return bf_buffers_restore_inputs(c) && bf_case_finish(c);
 }
 
@@ -46,6 +59,5 @@ bool bf_later_check(BfCase *c, bool inexact_too, bool probe, BfLater *later)
     if (!bf_buffers_digest(c, true, &written))
         return false;
     later->rewrites = written.value != poisoned.value;
-    c->launches = later_index;
     return follow_inputs(c, later);
 }

@@ -115,6 +115,40 @@ Test(costs, launches_that_vary_or_hold_unusual_arrays_pass_the_checks_after_timi
         assert_timed(report, names[i]);
 }
 
+static void commit_c_benchmark(void)
+{
+    shell_ok("cc -O1 -I'" BUILD_DIR "/include' repo/bench.c '" BUILD_DIR
+             "/lib/libbenchfarm.a' -o repo/bench");
+    repo_commit("exec ./bench --new 0");
+    repo_commit("exec ./bench --new 1");
+}
+
+Test(costs, c_weights_may_be_packed_beside_indices_but_a_result_may_not)
+{
+    write_file("repo/bench.c",
+               "#include <benchfarm.h>\n"
+               "static float *w, *y, packed[3], kept; static uint32_t *ids; static int new;\n"
+               "static void setup(BfCase *c) {\n"
+               "    new = bf_int(c, \"new\", 0, 1);\n"
+               "    w = bf_input(c, BF_F32, 3), y = bf_output(c, BF_F32, 1);\n"
+               "    ids = bf_input(c, BF_U32, 3);\n"
+               "    bf_upload(c, ids, 0, (uint32_t[]){2, 1, 0}, 12);\n"
+               "    for (int i = 0; i < 3; i++) packed[i] = w[i];\n"
+               "    kept = w[*ids];\n"
+               "}\n"
+               "static void packs(BfCase *c) { *y = (new ? packed : w)[*ids]; }\n"
+               "static void keeps(BfCase *c) { *y = new ? kept : w[*ids]; }\n"
+               "int main(int argc, char **argv) {\n"
+               "    BfBenchmark all[] = {{\"packs\", setup, packs}, {\"keeps\", setup, keeps}};\n"
+               "    return bf_main(argc, argv, bf_host(), all, 2);\n"
+               "}\n");
+    commit_c_benchmark();
+    g_autoptr(json_t) report = python_compare("'run': 'sh bench.sh'");
+
+    assert_timed(report, "packs");
+    assert_ended(report, "keeps", "wrong_output", REUSES);
+}
+
 Test(costs, the_c_harness_finds_the_same_on_the_host)
 {
     write_file(
@@ -147,10 +181,7 @@ Test(costs, the_c_harness_finds_the_same_on_the_host)
         "    for (int i = 0; i < 6; i++) all[i] = (BfBenchmark){names[i], setup, launch};\n"
         "    return bf_main(argc, argv, bf_host(), all, 6);\n"
         "}\n");
-    shell_ok("cc -O1 -I'" BUILD_DIR "/include' repo/bench.c '" BUILD_DIR
-             "/lib/libbenchfarm.a' -o repo/bench");
-    repo_commit("exec ./bench --new 0");
-    repo_commit("exec ./bench --new 1");
+    commit_c_benchmark();
     g_autoptr(json_t) report =
         python_compare("'run': 'sh bench.sh', 'max_rounds': 16, 'threshold': 0.5, 'slice_s': 1e-5");
 
