@@ -8,7 +8,7 @@ Test(int4_gemm, the_shipped_jobs_six_variants_run_through_a_farm)
         "int4_gemm", "'axes': {'dtype': ['f16', 'bf16'], 'mode': ['16_16', '16_s8', 's8_s8'],"
                      "         'm': [5], 'n': [64], 'k': [640], 'splits': [3]}");
 
-    cr_assert_eq(json_array_size(json_at(report, "cases")), 6);
+    cr_assert_eq(report_count(report, "{'metric': 'time'}"), 6);
     assert_json(
         json_at(report, "cases.0"), "details",
         "{'legacy': {'config': 'impl=legacy path=portable block=2x32 threads=32 splits=3'},"

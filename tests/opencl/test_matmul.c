@@ -8,7 +8,7 @@ Test(matmul, the_shipped_job_runs_through_a_farm)
         "matmul",
         "'axes': {'m': [48], 'n': [32], 'k': [64]}, 'points': [{'m': 67, 'n': 35, 'k': 97}]");
 
-    cr_assert_eq(json_array_size(json_at(report, "cases")), 2);
+    cr_assert_eq(report_count(report, "{'metric': 'time'}"), 2);
     assert_json(report_case(report, "{'axes': {'m': 67, 'n': 35, 'k': 97}}"), "details",
                 "{'legacy': {'config': 'path=scalar tile=32x32 packs=none math=f32',"
                 "            'bytes_read': 39576, 'bytes_written': 9380, 'operations': 454930},"

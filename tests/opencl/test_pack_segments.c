@@ -7,7 +7,7 @@ Test(pack_segments, the_shipped_job_runs_through_a_farm)
     g_autoptr(json_t) report = opencl_run_job(
         "pack_segments", "'axes': {'num_seq': [9, 300], 'max_length': [16], 'cell_size': [4]}");
 
-    cr_assert_eq(json_array_size(json_at(report, "cases")), 2);
+    cr_assert_eq(report_count(report, "{'metric': 'time'}"), 2);
     assert_json(report_case(report, "{'axes': {'num_seq': 9, 'max_length': 16, 'cell_size': 4}}"),
                 "details",
                 "{'legacy': {'config': 'impl=legacy blocks=5', 'bytes_written': 2304},"
