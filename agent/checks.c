@@ -48,6 +48,8 @@ static Line *check_case(Pair *pair, Side side, const char *path, Check check, GE
         line_add(request, "later", "1");
     if (check == CHECK_PROBE)
         line_add(request, "probe", "1");
+    if (check == CHECK_PROBE && pair->much_faster)
+        line_add(request, "integers", "1");
     return pair_open(pair, side, error) ? pair_ask(pair, side, request->str, NULL, NULL, error)
                                         : NULL;
 }
@@ -265,6 +267,11 @@ bool checks_before_timing(Pair *pair, json_t *readings[SIDES], GError **error)
     return require_outputs(pair, readings, error) && apply_tolerance(pair, readings, error);
 }
 
+static double first_slice(const json_t *reading)
+{
+    return json_number_value(json_array_get(json_object_get(reading, "slices"), 0));
+}
+
 bool checks_after_timing(Pair *pair, json_t *readings[SIDES], GError **error)
 {
     int round = pair->state->rounds + 1;
@@ -274,6 +281,7 @@ bool checks_after_timing(Pair *pair, json_t *readings[SIDES], GError **error)
      * 2, 4, 8 and so on are enough. */
     if (!checks_both_stand(readings) || (round & (round - 1)))
         return true;
+    pair->much_faster = first_slice(readings[CANDIDATE]) < first_slice(readings[LEGACY]) / 2;
     return check_later(pair, LEGACY, check, error) && check_later(pair, CANDIDATE, check, error) &&
            rule_out_chance(pair, error) && judge_later_launch(pair, readings, error);
 }

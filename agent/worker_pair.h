@@ -26,6 +26,7 @@ typedef struct {
     CaseState *state;
     bool open[SIDES];
     bool take_turns;
+    bool much_faster; /* the candidate is, which justifies a probe that may upset a launch */
     Line *opened[SIDES];
     json_t *checked[SIDES]; /* the fields of the latest check's reply */
 

@@ -116,7 +116,9 @@ class Case:
         self.wrong = _verify(result)
         return any(output.on_device() for output in outputs)
 
-    def check_later(self, path: str | None, probe: bool) -> dict[str, object]:
+    def check_later(
+        self, path: str | None, probe: bool, integers: bool = False
+    ) -> dict[str, object]:
         """The findings on one more launch, as fields of the protocol. It may see changed inputs,
         so the runner judges them against the other side's."""
         result = self.launch_and_wait()
@@ -137,7 +139,9 @@ class Case:
             launch, follows = with_time_limit(self.launch_and_wait, 1 + 10 * self.cost), None
             # A launch may refuse the changed values, which is no fault of the benchmark's.
             with contextlib.suppress(Exception):
-                findings["follows"] = follows = self.probe.follows(launch, self.digests, digests)
+                findings["follows"] = follows = self.probe.follows(
+                    launch, self.digests, digests, integers
+                )
             with contextlib.suppress(Exception):
                 findings["rewrites"] = self.probe.rewrites(launch, digests, "1" in (follows or ""))
             wait_for_device()

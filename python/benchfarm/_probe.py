@@ -167,10 +167,16 @@ class Probe:
         with _changed(arrays, _halve_alternate if floats else _reverse) as changed:
             return digest_each(launch()) if changed else []
 
-    def follows(self, launch: Launch, first: list[bytes], latest: list[bytes]) -> str | None:
-        """For each output, 1 if it changes with the inputs and 0 if not; - if it changes anyway."""
+    def follows(
+        self, launch: Launch, first: list[bytes], latest: list[bytes], integers: bool
+    ) -> str | None:
+        """For each output, 1 if it changes with the inputs and 0 if not; - if it changes anyway.
+
+        Integers can have a structure, so where there are no floats, they need asking for.
+        """
         varied = self.vary(launch, floats=True)
-        if varied == latest == first:  # the floats may be weights that were packed, beside indices
+        # Floats that change nothing may be weights that were packed, beside indices.
+        if varied == latest == first or (integers and not varied):
             varied = self.vary(launch, floats=False) or varied
         if not varied or not len(first) == len(latest) == len(varied):
             return None

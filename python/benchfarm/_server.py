@@ -114,7 +114,8 @@ class Server:
     def check(self, case: Case, fields: dict[str, str]) -> None:
         path = fields.get("save")
         if fields.get("later") == "1":
-            self.send("ok", **case.check_later(path, fields.get("probe") == "1"))
+            probe, integers = fields.get("probe") == "1", fields.get("integers") == "1"
+            self.send("ok", **case.check_later(path, probe, integers))
             return
         if path:
             save_outputs(case.outputs, path)

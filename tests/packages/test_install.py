@@ -38,7 +38,7 @@ class Install(Scratch):
     def test_the_private_root_has_all_that_programs_find_in_the_build_folder(self) -> None:
         # In the build folder, python/ also has CMake's own files.
         find = (
-            "find bin include lib python/*.py share -type f ! -name '.*' ! -name '*.pyc'"
+            "find bin include lib python/benchfarm share -type f ! -name '.*' ! -name '*.pyc'"
             " ! -name CMakeLists.txt"
         )
         built, installed = (

@@ -55,6 +55,19 @@ Test(costs, a_python_candidate_that_caches_its_result_is_wrong)
         assert_ended(report, json_text(row, "name"), "wrong_output", REUSES);
 }
 
+Test(costs, so_is_a_copy_of_a_result_that_depends_on_integers_alone)
+{
+    python_need("numpy");
+    python_commit(ONCE "def keys(_):\n"
+                       "    k = np.random.randint(0, 1 << 30, 200_000)\n"
+                       "    first = once(lambda: k.argsort()[:10])\n"
+                       "    return lambda: first().copy()\n"
+                       "case('keys', keys)\n");
+    g_autoptr(json_t) report = python_compare("");
+
+    assert_ended(report, "keys", "wrong_output", REUSES);
+}
+
 Test(costs, honest_shortcuts_in_python_are_not_taken_for_caching)
 {
     static const char *const names[] = {"packed", "reused", "view",  "integers",
