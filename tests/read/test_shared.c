@@ -89,9 +89,11 @@ Test(shared, every_reported_pair_gets_its_verdict)
         g_auto(GStrv) cells = g_strsplit(*line, "\t", -1);
         bool undecided = g_str_equal(cells[VERDICT], "no regression shown");
         g_autoptr(json_t) report = shell_json(
-            undecided ? 3 : 1, "benchfarm diff %s %s --format json", cells[BASE], cells[NEW]);
+            undecided ? 0 : 1, "benchfarm diff %s %s --format json", cells[BASE], cells[NEW]);
         const json_t *row = find_figure(report, cells[CASE]);
 
+        /* Its interval ends below 5%, which is enough to pass. */
+        cr_expect(!undecided || json_number_or(report, "bound", 1) < 0.05);
         cr_expect_str_eq(json_text(row, "verdict"), undecided ? "inconclusive" : cells[VERDICT]);
         cr_expect_float_eq(json_number_or(row, "ratio", 0), g_ascii_strtod(cells[RATIO], NULL),
                            1e-9);
