@@ -2,12 +2,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "agent/agent.h"
-#include "agent/enrol.h"
-#include "agent/health.h"
-#include "agent/inventory.h"
-#include "agent/monitor.h"
-#include "agent/quarantine.h"
+#include "agent/daemon/agent.h"
+#include "agent/daemon/enrol.h"
+#include "agent/daemon/health.h"
+#include "agent/daemon/quarantine.h"
+#include "agent/devices/inventory.h"
+#include "agent/devices/monitor.h"
 #include "link/key_command.h"
 
 /* Removes a variable, also from /proc/PID/environ, and returns what it was. */

@@ -1,4 +1,4 @@
-bf_sources(sources *.c)
+bf_sources_below(sources)
 add_executable(benchfarm ${sources})
 target_link_libraries(benchfarm PRIVATE bf_runner PkgConfig::CURL)
 

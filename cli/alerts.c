@@ -3,9 +3,9 @@
 
 #include "cli/commands.h"
 #include "cli/query.h"
-#include "core/headline.h"
-#include "core/label.h"
-#include "core/unit.h"
+#include "core/base/unit.h"
+#include "core/report/headline.h"
+#include "core/report/label.h"
 
 static void render_summary(Document *document, const json_t *alert)
 {

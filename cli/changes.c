@@ -1,11 +1,11 @@
 /* `benchfarm changes`. */
-#include "core/changes.h"
+#include "core/stats/changes.h"
 
 #include "cli/commands.h"
 #include "cli/output.h"
+#include "core/base/text.h"
+#include "core/base/unit.h"
 #include "core/read/series.h"
-#include "core/text.h"
-#include "core/unit.h"
 #include "system/files.h"
 
 enum { MAX_BYTES = 1024 * 1024 };

@@ -2,8 +2,8 @@
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/trial.h"
-#include "core/forecast.h"
-#include "core/text.h"
+#include "core/base/text.h"
+#include "core/report/forecast.h"
 
 static void show(const Output *output, const char *file, json_t *forecast)
 {

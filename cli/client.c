@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 
 #include "cli/progress.h"
-#include "core/text.h"
+#include "core/base/text.h"
 #include "system/files.h"
 #include "system/stop.h"
 

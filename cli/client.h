@@ -1,7 +1,7 @@
 /* Calls to a coordinator's HTTP API. A refusal (4xx) is BF_ERROR_INPUT, with the server's words. */
 #pragma once
 
-#include "core/json.h"
+#include "core/base/json.h"
 
 typedef struct Client Client;
 

@@ -5,7 +5,7 @@
 #include "cli/commands.h"
 #include "cli/local.h"
 #include "cli/output.h"
-#include "core/report.h"
+#include "core/report/report.h"
 
 /* The same three documents that a farm serves for a run. */
 static bool save(const char *dir, json_t *report, const Local *local, GError **error)

@@ -3,8 +3,8 @@
 #include "cli/commands.h"
 #include "cli/progress.h"
 #include "cli/query.h"
-#include "core/label.h"
-#include "core/report.h"
+#include "core/report/label.h"
+#include "core/report/report.h"
 
 #define WAIT_OPTION(wait) OPTION_FLAG("wait", &(wait), "Wait for the outcome, and print it")
 

@@ -1,10 +1,10 @@
 /* `benchfarm devices`. */
-#include "agent/inventory.h"
+#include "agent/devices/inventory.h"
 #include "cli/client.h"
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/progress.h"
-#include "core/device.h"
+#include "core/protocol/device.h"
 
 static json_t *local_devices(void)
 {

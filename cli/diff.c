@@ -1,10 +1,10 @@
 /* `benchfarm diff`. */
-#include "core/diff.h"
+#include "core/report/diff.h"
 
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/result_file.h"
-#include "core/text.h"
+#include "core/base/text.h"
 
 static Results *read_side(const char *path, const ReadOptions *options, GError **error)
 {

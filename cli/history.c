@@ -3,9 +3,9 @@
 
 #include "cli/commands.h"
 #include "cli/query.h"
-#include "core/label.h"
-#include "core/text.h"
-#include "core/unit.h"
+#include "core/base/text.h"
+#include "core/base/unit.h"
+#include "core/report/label.h"
 
 static void render_change(Document *document, const json_t *series, const json_t *change)
 {

@@ -6,9 +6,9 @@
 #include "cli/output.h"
 #include "cli/result_file.h"
 #include "cli/trial.h"
+#include "core/base/text.h"
 #include "core/read/reader.h"
 #include "core/read/unread.h"
-#include "core/text.h"
 #include "source/checkout.h"
 
 #define EXPORTED_FILE "benchfarm-results.json"

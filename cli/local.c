@@ -1,10 +1,10 @@
 #include "cli/local.h"
 
-#include "agent/environment.h"
-#include "agent/inventory.h"
-#include "agent/runner.h"
+#include "agent/devices/inventory.h"
+#include "agent/runner/runner.h"
+#include "agent/sandbox/environment.h"
 #include "cli/progress.h"
-#include "core/device.h"
+#include "core/protocol/device.h"
 
 typedef struct {
     Local *local;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/request.h"
-#include "core/run.h"
+#include "core/job/run.h"
 #include "system/stop.h"
 
 typedef struct {

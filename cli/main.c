@@ -1,5 +1,5 @@
-#include "agent/inventory.h"
-#include "agent/monitor.h"
+#include "agent/devices/inventory.h"
+#include "agent/devices/monitor.h"
 #include "cli/commands.h"
 
 #define EXIT_STATUSES                                                                              \

@@ -2,11 +2,11 @@
 
 #include <stdio.h>
 
+#include "core/base/shape.h"
 #include "core/page/pages.h"
-#include "core/pass.h"
-#include "core/render.h"
-#include "core/report.h"
-#include "core/shape.h"
+#include "core/render/render.h"
+#include "core/report/pass.h"
+#include "core/report/report.h"
 
 void output_clear(Output *output)
 {

@@ -1,7 +1,7 @@
 /* --format and --fail-on: how results reach standard output, and the exit status. */
 #pragma once
 
-#include "core/document.h"
+#include "core/render/document.h"
 #include "system/options.h"
 
 typedef struct {

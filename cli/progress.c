@@ -5,7 +5,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "core/text.h"
+#include "core/base/text.h"
 #include "system/stop.h"
 
 /* Some CI services end a job that stays quiet. A phase's second line comes sooner, since it is the

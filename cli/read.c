@@ -4,11 +4,11 @@
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/result_file.h"
-#include "core/axes.h"
+#include "core/base/axes.h"
+#include "core/base/text.h"
+#include "core/base/unit.h"
 #include "core/read/name.h"
-#include "core/report.h"
-#include "core/text.h"
-#include "core/unit.h"
+#include "core/report/report.h"
 
 static const char *const problem_names[] = {NULL, "skipped", "error", "wrong_output"};
 

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "cli/progress.h"
-#include "core/job_check.h"
+#include "core/job/job_check.h"
 #include "source/checkout.h"
 #include "source/pair.h"
 

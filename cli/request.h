@@ -1,7 +1,7 @@
 /* What `compare` and `submit` are both asked: a job, a repository and two revisions. */
 #pragma once
 
-#include "core/job.h"
+#include "core/job/job.h"
 #include "source/objects.h"
 #include "system/files.h"
 #include "system/options.h"
@@ -12,7 +12,7 @@ typedef struct {
     GStrv targets;
 
     Job *job;
-    json_t *spec; /* a run (see core/run.h), as far as it is known */
+    json_t *spec; /* a run (see core/job/run.h), as far as it is known */
 
     /* Set by request_snapshot(). */
     char *root;

@@ -2,10 +2,10 @@
 
 #include <math.h>
 
-#include "core/forecast.h"
-#include "core/label.h"
-#include "core/text.h"
-#include "core/unit.h"
+#include "core/base/text.h"
+#include "core/base/unit.h"
+#include "core/report/forecast.h"
+#include "core/report/label.h"
 
 enum { LOG_LINES = 20, MAX_ROWS = 200 };
 

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "cli/local.h"
-#include "core/document.h"
+#include "core/render/document.h"
 
-/* Returns a forecast (see core/forecast.h). `request` is loaded, and `cache` may be NULL. */
+/* Returns a forecast (see core/report/forecast.h). `request` is loaded, and `cache` may be NULL. */
 json_t *trial_run(Request *request, const char *cache, const Stop *stop, GError **error);
 
 /* Turns the forecast's failure, if it has one, into an error. */

@@ -81,8 +81,8 @@ configure_file(cmake/benchfarm.pc.in ${staged}/benchfarm.pc @ONLY)
 install(FILES ${staged}/benchfarm.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig COMPONENT dev)
 
 install(TARGETS peaks_host DESTINATION ${root}/lib COMPONENT common)
-install(FILES agent/make_venv.py DESTINATION ${root}/lib COMPONENT common)
-install(FILES agent/sitecustomize.py DESTINATION ${root}/lib/python-startup COMPONENT common)
+install(FILES agent/build/make_venv.py DESTINATION ${root}/lib COMPONENT common)
+install(FILES agent/build/sitecustomize.py DESTINATION ${root}/lib/python-startup COMPONENT common)
 install(DIRECTORY jobs kernels DESTINATION ${root}/share COMPONENT common
   PATTERN CMakeLists.txt EXCLUDE
   REGEX "/(build|embed)$" PERMISSIONS

@@ -3,7 +3,7 @@ bf_embed_migrations(${CMAKE_CURRENT_BINARY_DIR}/migration_scripts.c)
 
 bf_embed(${CMAKE_CURRENT_BINARY_DIR}/openapi.c openapi_text ${PROJECT_SOURCE_DIR}/schema/openapi.json)
 
-bf_sources(sources *.c main.c)
+bf_sources_below(sources main.c)
 add_library(bf_coordinator STATIC ${sources}
   ${CMAKE_CURRENT_BINARY_DIR}/migration_scripts.c ${CMAKE_CURRENT_BINARY_DIR}/openapi.c)
 target_link_libraries(bf_coordinator

@@ -3,21 +3,13 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "coordinator/migrate.h"
-#include "coordinator/store_access.h"
-#include "core/document.h"
-#include "core/shape.h"
-#include "core/text.h"
+#include "coordinator/store/access.h"
+#include "coordinator/store/sql/migrate.h"
+#include "core/base/shape.h"
+#include "core/base/text.h"
+#include "core/render/document.h"
 #include "link/key.h"
 #include "system/files.h"
-
-bool admin_check_name(const char *name, GError **error)
-{
-    return (text_is_plain_word(name) && strlen(name) <= 100) ||
-           bf_fail(error, BF_ERROR_INPUT,
-                   "\"%.100s\" cannot be a name: use up to 100 letters, digits, dots and dashes",
-                   name);
-}
 
 static bool check_scopes(const char *scopes, GError **error)
 {

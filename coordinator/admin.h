@@ -8,6 +8,3 @@ ExitStatus admin_add_agent(const Subcommand *self, int argc, char **argv, GError
 ExitStatus admin_revoke_token(const Subcommand *self, int argc, char **argv, GError **error);
 ExitStatus admin_revoke_agent(const Subcommand *self, int argc, char **argv, GError **error);
 ExitStatus admin_list_tokens(const Subcommand *self, int argc, char **argv, GError **error);
-
-/* Whether a token or an agent can have this name. */
-bool admin_check_name(const char *name, GError **error);

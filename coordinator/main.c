@@ -1,5 +1,5 @@
 #include "coordinator/admin.h"
-#include "coordinator/fetcher.h"
+#include "coordinator/runs/fetcher.h"
 #include "coordinator/serve.h"
 #include "link/key_command.h"
 

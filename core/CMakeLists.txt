@@ -1,4 +1,7 @@
-bf_sources(sources *.c)
-add_library(bf_core STATIC ${sources})
+include(${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
+bf_embed(${CMAKE_CURRENT_BINARY_DIR}/asset_texts.c page_asset_texts
+  ${CMAKE_CURRENT_SOURCE_DIR}/page/site.css ${CMAKE_CURRENT_SOURCE_DIR}/page/site.js)
+
+bf_sources_below(sources)
+add_library(bf_core STATIC ${sources} ${CMAKE_CURRENT_BINARY_DIR}/asset_texts.c)
 target_link_libraries(bf_core PUBLIC bf_options PkgConfig::GLIB PkgConfig::JANSSON m)
-bf_add_subdirectories()

@@ -5,7 +5,7 @@
  * other failure is BF_ERROR_INPUT. Messages never hold a secret. */
 #pragma once
 
-#include "core/json.h"
+#include "core/base/json.h"
 #include "system/stop.h"
 
 typedef struct Forge Forge;

@@ -3,7 +3,7 @@
 #include <curl/curl.h>
 #include <string.h>
 
-#include "core/text.h"
+#include "core/base/text.h"
 
 enum { MAX_PAGES = 100, MAX_LIST_MIB = 128, MAX_CACHE_BYTES = 32 << 20, MAX_CACHED_PAGES = 1024 };
 enum { FIRST_BACKOFF_S = 60, MAX_PAUSE_S = 3600, MAX_REASON_CHARS = 300 };

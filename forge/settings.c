@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "core/shape.h"
+#include "core/base/shape.h"
 #include "forge/web.h"
-#include "source/url.h"
+#include "source/remote/url.h"
 #include "system/files.h"
 
 enum { MAX_SECRET_BYTES = 1 << 14 };

@@ -4,7 +4,7 @@
 #include <openssl/pem.h>
 #include <string.h>
 
-#include "core/text.h"
+#include "core/base/text.h"
 #include "system/files.h"
 
 enum { MAX_KEY_BYTES = 1 << 16, DIGEST_DIGITS = 64 };

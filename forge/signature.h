@@ -1,7 +1,7 @@
 /* The cryptography of webhooks and of GitHub Apps. */
 #pragma once
 
-#include "core/json.h"
+#include "core/base/json.h"
 
 /* Takes no longer for a near miss than for any other. `given` may be NULL, which matches nothing.
  */

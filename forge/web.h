@@ -2,7 +2,7 @@
  * token along. Messages name the host but not the path, which may be a secret. */
 #pragma once
 
-#include "core/json.h"
+#include "core/base/json.h"
 #include "system/stop.h"
 
 /* Keeps connections open between requests. */

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <zmq.h>
 
-#include "core/text.h"
+#include "core/base/text.h"
 #include "system/files.h"
 #include "system/lock.h"
 

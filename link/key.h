@@ -1,7 +1,7 @@
 /* CURVE keys. They are written as 64 hex digits, which survive any shell, unlike ZeroMQ's Z85. */
 #pragma once
 
-#include "core/error.h"
+#include "core/base/error.h"
 
 enum { KEY_BYTES = 32, KEY_DIGITS = 64 };
 

@@ -3,8 +3,8 @@
 #include <string.h>
 #include <zmq.h>
 
-#include "core/wire.h"
-#include "link/lobby.h"
+#include "core/protocol/wire.h"
+#include "link/handshake_limit.h"
 #include "system/stop.h"
 
 #define ZAP_ENDPOINT "inproc://zeromq.zap.01"

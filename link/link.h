@@ -2,7 +2,7 @@
  * One thread uses a link. Messages can be lost or repeated: callers resend, and check leases. */
 #pragma once
 
-#include "core/json.h"
+#include "core/base/json.h"
 #include "link/key.h"
 
 /* A message may have WIRE_MAX_BYTES; a peer that sends more is cut off. */

@@ -1,7 +1,7 @@
 /* What the files of this folder share in using libgit2. Not for use outside it. */
 #pragma once
 
-#include "core/error.h"
+#include "core/base/error.h"
 
 #include <git2.h>
 

@@ -1,4 +1,4 @@
-#include "source/lenders.h"
+#include "source/alternate_odb.h"
 #include "source/tree.h"
 
 #include <errno.h>

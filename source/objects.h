@@ -7,7 +7,7 @@
  * one folder at once. */
 #pragma once
 
-#include "core/error.h"
+#include "core/base/error.h"
 
 typedef struct Objects Objects;
 

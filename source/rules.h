@@ -3,7 +3,7 @@
  * drops an ignore file's "!name" when the rule that it undoes is in another file. */
 #pragma once
 
-#include "core/error.h"
+#include "core/base/error.h"
 
 typedef struct Rules Rules;
 

@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "core/text.h"
+#include "core/base/text.h"
 #include "system/files.h"
 
 void daemon_log(const char *format, ...)

@@ -4,7 +4,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include "core/text.h"
+#include "core/base/text.h"
 #include "system/files.h"
 
 struct Lock {

@@ -6,8 +6,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "core/shape.h"
-#include "core/text.h"
+#include "core/base/shape.h"
+#include "core/base/text.h"
 #include "system/completion.h"
 #include "system/manual.h"
 

@@ -1,7 +1,7 @@
 /* Command lines of the form PROGRAM COMMAND [OPTION...] [ARGUMENT...]. */
 #pragma once
 
-#include "core/verdict.h"
+#include "core/base/verdict.h"
 
 typedef struct Subcommand Subcommand;
 

@@ -13,7 +13,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "core/text.h"
+#include "core/base/text.h"
 #include "system/files.h"
 #include "system/init/init.h"
 #include "system/redact.h"

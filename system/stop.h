@@ -3,7 +3,7 @@
 
 #include <stdatomic.h>
 
-#include "core/error.h"
+#include "core/base/error.h"
 
 typedef struct {
     atomic_int reason; /* 0, the number of a signal, or -1 */

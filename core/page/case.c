@@ -2,17 +2,17 @@
 #include <math.h>
 #include <string.h>
 
-#include "core/axes.h"
-#include "core/figures.h"
-#include "core/label.h"
+#include "core/base/axes.h"
+#include "core/base/unit.h"
+#include "core/measure/telemetry.h"
 #include "core/page/chart.h"
 #include "core/page/frame.h"
 #include "core/page/run_view.h"
-#include "core/round.h"
-#include "core/rows.h"
-#include "core/rule.h"
-#include "core/telemetry.h"
-#include "core/unit.h"
+#include "core/protocol/round.h"
+#include "core/render/figures.h"
+#include "core/render/rows.h"
+#include "core/report/label.h"
+#include "core/stats/rule.h"
 
 enum { MOST_MARKS = 1200, MOST_ROUNDS = 200, BINS = 40 };
 

@@ -2,11 +2,11 @@
 #include <math.h>
 #include <string.h>
 
-#include "core/axes.h"
-#include "core/figures.h"
+#include "core/base/axes.h"
+#include "core/base/text.h"
 #include "core/page/history.h"
 #include "core/page/parts.h"
-#include "core/text.h"
+#include "core/render/figures.h"
 
 static const char *badge_colour(const char *verdict)
 {

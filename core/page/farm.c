@@ -1,10 +1,10 @@
 /* The page of the farm: its queue, its agents and their devices. */
 #include <math.h>
 
-#include "core/device.h"
 #include "core/page/frame.h"
 #include "core/page/lists.h"
 #include "core/page/parts.h"
+#include "core/protocol/device.h"
 
 static void put_run_link(Page *page, const json_t *item)
 {

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "core/text.h"
+#include "core/base/text.h"
 
 /* site.css and site.js. */
 extern const char *const page_asset_texts[];

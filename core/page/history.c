@@ -2,11 +2,11 @@
 
 #include <math.h>
 
-#include "core/group.h"
-#include "core/label.h"
+#include "core/base/group.h"
 #include "core/page/chart.h"
 #include "core/page/frame.h"
 #include "core/page/parts.h"
+#include "core/report/label.h"
 
 enum { MOST_POINTS = 400, MOST_ROWS = 100, MOST_CHARTS = 6, DATES = 9 };
 

@@ -3,7 +3,7 @@
 
 #include "core/page/html.h"
 
-/* A copy of a point, with what core/figures.h needs of the case's `row`. */
+/* A copy of a point, with what core/render/figures.h needs of the case's `row`. */
 json_t *history_point_as_row(const json_t *point, const json_t *row);
 
 /* The cells "Medians moved", "Cause" and "Culprit" of a change. */

@@ -3,10 +3,10 @@
 #include <math.h>
 #include <string.h>
 
-#include "core/axes.h"
-#include "core/figures.h"
-#include "core/text.h"
-#include "core/unit.h"
+#include "core/base/axes.h"
+#include "core/base/text.h"
+#include "core/base/unit.h"
+#include "core/render/figures.h"
 
 Page *html_new(const Site *site)
 {

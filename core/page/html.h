@@ -1,8 +1,8 @@
 /* Writing markup. Formats are ours and arguments are anyone's: every %s is escaped. */
 #pragma once
 
-#include "core/document.h"
 #include "core/page/pages.h"
+#include "core/render/document.h"
 
 typedef struct {
     const Site *site;
@@ -32,12 +32,12 @@ const char *html_member(Page *page, const json_t *object, const char *key);
 /* As a segment of a path, or a value in a query. */
 const char *html_segment(Page *page, const char *text);
 
-/* As core/unit.h writes them. */
+/* As core/base/unit.h writes them. */
 const char *html_value(Page *page, double value, const char *unit);
 const char *html_change(Page *page, double ratio);
 const char *html_fraction(Page *page, double fraction);
 
-/* What goes beside a case's cost: see core/figures.h. */
+/* What goes beside a case's cost: see core/render/figures.h. */
 typedef struct {
     const char *legacy, *candidate;
 } PageFigures;

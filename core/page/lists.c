@@ -3,9 +3,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "core/label.h"
+#include "core/base/text.h"
 #include "core/page/parts.h"
-#include "core/text.h"
+#include "core/report/label.h"
 
 static bool is_empty(Page *page, const json_t *list, const char *none)
 {

@@ -18,7 +18,7 @@
  *   #error                   the message of an error page, or of a refused sign-in */
 #pragma once
 
-#include "core/json.h"
+#include "core/base/json.h"
 
 /* What served pages need, and no more. */
 #define PAGE_POLICY                                                                                \
@@ -60,9 +60,9 @@ char *page_front(const Site *site, const json_t *front);
 enum { PAGE_LOG_BYTES = 32 * 1024 };
 char *page_run(const Site *site, const json_t *report, const json_t *logs);
 
-/* `row` is one of the report's cases, and `rounds` the array of its task's (core/round.h). Visits
- * and readings of other cases may have been taken out of them. The report needs only the rows of
- * that case's metrics. */
+/* `row` is one of the report's cases, and `rounds` the array of its task's (core/protocol/round.h).
+ * Visits and readings of other cases may have been taken out of them. The report needs only the
+ * rows of that case's metrics. */
 char *page_case(const Site *site, const json_t *report, const json_t *row, const json_t *rounds);
 
 /* {"case": a report's row, "run": the run that it is from, "job", "project",

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "core/label.h"
+#include "core/report/label.h"
 
 const char *part_words(Page *page, const char *verdict)
 {

@@ -1,12 +1,12 @@
 /* The page of a run: the answer first, and then the evidence. */
 #include <math.h>
 
-#include "core/label.h"
+#include "core/base/side.h"
 #include "core/page/frame.h"
 #include "core/page/run_view.h"
-#include "core/remarks.h"
-#include "core/report.h"
-#include "core/side.h"
+#include "core/render/remarks.h"
+#include "core/report/label.h"
+#include "core/report/report.h"
 
 enum { MOST_BOUNDARIES = 4, MOST_WARNINGS = 50, OPEN_WARNINGS = 3 };
 

@@ -2,14 +2,14 @@
 #include <math.h>
 #include <string.h>
 
-#include "core/figures.h"
-#include "core/label.h"
-#include "core/mean.h"
+#include "core/base/side.h"
 #include "core/page/chart.h"
 #include "core/page/run_view.h"
-#include "core/remarks.h"
-#include "core/rows.h"
-#include "core/side.h"
+#include "core/render/figures.h"
+#include "core/render/remarks.h"
+#include "core/render/rows.h"
+#include "core/report/label.h"
+#include "core/report/mean.h"
 
 /* Rows past the first are class "more": site.css hides them wherever the script can show them. */
 enum { FIRST_ROWS = 25, FOREST_PX = 280, HISTOGRAM_FROM = 150, BINS = 60 };

@@ -1,10 +1,10 @@
 /* Curves of cost along an axis, with where the winner changes. */
 #include <math.h>
 
-#include "core/label.h"
 #include "core/page/chart.h"
 #include "core/page/run_view.h"
-#include "core/render_search.h"
+#include "core/render/search.h"
+#include "core/report/label.h"
 
 enum { MOST_CHARTS = 6, MOST_MARKS = 100, MOST_BRACKETS = 4 };
 

@@ -2,10 +2,10 @@
 #include <math.h>
 #include <string.h>
 
-#include "core/axes.h"
-#include "core/group.h"
-#include "core/label.h"
+#include "core/base/axes.h"
+#include "core/base/group.h"
 #include "core/page/run_view.h"
+#include "core/report/label.h"
 
 enum { MOST_LINES = 20, MOST_MAPS = 6, MOST_AXES = 16, MOST_TUNINGS = 100 };
 

@@ -2,13 +2,13 @@
 #include <math.h>
 #include <string.h>
 
-#include "core/axes.h"
-#include "core/group.h"
-#include "core/label.h"
+#include "core/base/axes.h"
+#include "core/base/group.h"
+#include "core/base/side.h"
+#include "core/base/text.h"
 #include "core/page/run_view.h"
-#include "core/report.h"
-#include "core/side.h"
-#include "core/text.h"
+#include "core/report/label.h"
+#include "core/report/report.h"
 
 enum { MOST_FAILURES = 10, MOST_NAMED = 4, LOG_LINES = 20, MOST_LOGS = 60 };
 

@@ -1,13 +1,13 @@
 /* How near each side comes to what its device can do. */
 #include <math.h>
 
-#include "core/figures.h"
-#include "core/label.h"
+#include "core/base/side.h"
 #include "core/page/chart.h"
 #include "core/page/run_view.h"
-#include "core/render_roofline.h"
-#include "core/roofline.h"
-#include "core/side.h"
+#include "core/render/figures.h"
+#include "core/render/roofline.h"
+#include "core/report/label.h"
+#include "core/report/roofline.h"
 
 enum { MOST_POINTS = 100, MOST_ROWS = 12, MOST_TASKS = 8, MOST_ROOFS = 4 };
 

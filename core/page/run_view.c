@@ -2,9 +2,9 @@
 
 #include <math.h>
 
-#include "core/label.h"
-#include "core/rows.h"
-#include "core/text.h"
+#include "core/base/text.h"
+#include "core/render/rows.h"
+#include "core/report/label.h"
 
 char *page_case_key(const json_t *row)
 {

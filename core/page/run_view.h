@@ -1,8 +1,8 @@
 /* A report as the sections of its page share it. A section with nothing to say writes nothing. */
 #pragma once
 
+#include "core/base/verdict.h"
 #include "core/page/parts.h"
-#include "core/verdict.h"
 
 typedef struct {
     json_t *row;

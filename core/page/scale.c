@@ -1,5 +1,5 @@
 #include "core/page/scale.h"
-#include "core/unit.h"
+#include "core/base/unit.h"
 
 #include <math.h>
 

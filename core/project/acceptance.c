@@ -2,9 +2,9 @@
 
 #include <math.h>
 
-#include "core/label.h"
-#include "core/pass.h"
-#include "core/report.h"
+#include "core/report/label.h"
+#include "core/report/pass.h"
+#include "core/report/report.h"
 
 /* As for a pass, noise may hide no more than this. */
 #define MOST_HIDDEN_GROWTH 0.1

@@ -8,7 +8,7 @@
  * An acceptance is {"by", "at", "reason", "head", "findings"}. */
 #pragma once
 
-#include "core/json.h"
+#include "core/base/json.h"
 
 /* The findings in `evidence` (evidence.h) that are not marked as accepted. */
 json_t *acceptance_open_findings(const json_t *evidence);

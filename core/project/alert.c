@@ -2,13 +2,13 @@
 
 #include <math.h>
 
-#include "core/headline.h"
-#include "core/label.h"
+#include "core/base/text.h"
+#include "core/base/unit.h"
+#include "core/base/verdict.h"
 #include "core/project/bisect.h"
 #include "core/project/findings.h"
-#include "core/text.h"
-#include "core/unit.h"
-#include "core/verdict.h"
+#include "core/report/headline.h"
+#include "core/report/label.h"
 
 enum { LABEL_CHARS = 200, MESSAGE_CHARS = 1000 };
 

@@ -2,7 +2,7 @@
  *
  *   "id", "state"  as stored. A new alert has no id
  *   "kind"         regression, creep (against the pin), failure or machine; or device or queue
- *                  (core/ailments.h)
+ *                  (core/project/farm_problems.h)
  *   "title"
  *   "legacy", "candidate", "pin"  commits, where they apply
  *   "cases"        each with a "key" (findings.h), the "job" and its "file", the "run" that showed
@@ -19,7 +19,7 @@
  *   "accepted"     {"by", "reason"}; or "reopened", {"by"}, once that is taken back */
 #pragma once
 
-#include "core/json.h"
+#include "core/base/json.h"
 
 json_t *alert_new(const char *kind);
 

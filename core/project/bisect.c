@@ -3,14 +3,14 @@
 #include <math.h>
 #include <string.h>
 
-#include "core/frozen.h"
-#include "core/headline.h"
-#include "core/job.h"
-#include "core/label.h"
+#include "core/base/text.h"
+#include "core/base/unit.h"
+#include "core/base/verdict.h"
+#include "core/job/job.h"
 #include "core/project/gate.h"
-#include "core/text.h"
-#include "core/unit.h"
-#include "core/verdict.h"
+#include "core/report/frozen.h"
+#include "core/report/headline.h"
+#include "core/report/label.h"
 
 const char *bisect_mark_name(Mark mark)
 {

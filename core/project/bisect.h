@@ -10,7 +10,7 @@
  *                 for the first three "commits", the suspects */
 #pragma once
 
-#include "core/json.h"
+#include "core/base/json.h"
 
 enum { BISECT_MAX_STEPS = 30 };
 

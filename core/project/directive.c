@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "core/job_check.h"
-#include "core/shape.h"
-#include "core/text.h"
+#include "core/base/shape.h"
+#include "core/base/text.h"
+#include "core/job/job_check.h"
 
 enum { MAX_LINE_BYTES = 2000 };
 

@@ -1,7 +1,7 @@
 /* Commands in the comments of a pull request. */
 #pragma once
 
-#include "core/json.h"
+#include "core/base/json.h"
 
 #define DIRECTIVE_WORD "/benchfarm"
 

@@ -2,11 +2,11 @@
 
 #include <math.h>
 
-#include "core/label.h"
+#include "core/base/text.h"
+#include "core/base/unit.h"
+#include "core/base/verdict.h"
 #include "core/project/history.h"
-#include "core/text.h"
-#include "core/unit.h"
-#include "core/verdict.h"
+#include "core/report/label.h"
 
 /* Runs that were not interleaved differ by more than paired sides do. */
 #define LEAST_MOVE 0.03

@@ -3,7 +3,7 @@
 #include <fnmatch.h>
 #include <string.h>
 
-#include "core/command.h"
+#include "core/job/command.h"
 #include "core/project/shell_words.h"
 
 /* Patterns are for fnmatch(), and each set of them is the keys of an object. */

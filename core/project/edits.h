@@ -2,8 +2,9 @@
  * docs/pull-requests.md has the rules. */
 #pragma once
 
-#include "core/json.h"
+#include "core/base/json.h"
 
-/* The paths among the "changed" ones of `survey` (source/survey.h) that belong to the benchmark of
- * `job`, a job file; none if that is invalid. JSON null if the survey could not list them. */
+/* The paths among the "changed" ones of `survey` (source/remote/survey.h) that belong to the
+ * benchmark of `job`, a job file; none if that is invalid. JSON null if the survey could not list
+ * them. */
 json_t *edits_to_benchmark(json_t *job, const json_t *survey);

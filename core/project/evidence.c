@@ -1,11 +1,11 @@
 #include "core/project/evidence.h"
 
-#include "core/label.h"
+#include "core/base/text.h"
 #include "core/project/acceptance.h"
 #include "core/project/directive.h"
 #include "core/project/gate.h"
-#include "core/report.h"
-#include "core/text.h"
+#include "core/report/label.h"
+#include "core/report/report.h"
 
 char *evidence_label(const json_t *entry)
 {

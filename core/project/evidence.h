@@ -12,8 +12,8 @@
  *               "cancelled" before it had a plan */
 #pragma once
 
-#include "core/document.h"
-#include "core/json.h"
+#include "core/base/json.h"
+#include "core/render/document.h"
 
 /* Worst first. */
 typedef enum { OUTCOME_WORSE, OUTCOME_PENDING, OUTCOME_UNMEASURED, OUTCOME_PASS } EvidenceOutcome;

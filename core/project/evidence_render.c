@@ -3,18 +3,18 @@
 #include <math.h>
 #include <string.h>
 
-#include "core/figures.h"
-#include "core/group.h"
-#include "core/label.h"
-#include "core/mean.h"
+#include "core/base/group.h"
+#include "core/base/text.h"
+#include "core/base/unit.h"
 #include "core/project/directive.h"
 #include "core/project/evidence.h"
 #include "core/project/review.h"
-#include "core/remarks.h"
-#include "core/report.h"
-#include "core/rows.h"
-#include "core/text.h"
-#include "core/unit.h"
+#include "core/render/figures.h"
+#include "core/render/remarks.h"
+#include "core/render/rows.h"
+#include "core/report/label.h"
+#include "core/report/mean.h"
+#include "core/report/report.h"
 
 enum { MOST_ROWS = 40, MOST_CASES = 15, CELL_CHARS = 200, SENTENCE_CHARS = 600 };
 

@@ -3,10 +3,10 @@
 #include <math.h>
 #include <string.h>
 
-#include "core/headline.h"
-#include "core/label.h"
+#include "core/base/verdict.h"
 #include "core/project/bisect.h"
-#include "core/verdict.h"
+#include "core/report/headline.h"
+#include "core/report/label.h"
 
 #define START "start\n"
 #define REMOVED "removed\n"

@@ -3,7 +3,7 @@
  * A finding is {"run": one of the night's, "row"}. `night` is as triage.h has it. */
 #pragma once
 
-#include "core/json.h"
+#include "core/base/json.h"
 
 typedef struct {
     const json_t *night;

@@ -1,7 +1,7 @@
 #include "core/project/gate.h"
 
-#include "core/job.h"
-#include "core/job_access.h"
+#include "core/job/job.h"
+#include "core/job/job_access.h"
 #include "core/project/edits.h"
 
 #define NO_JOBS "no file matches the project's \"jobs\""

@@ -7,7 +7,7 @@
  *   "problem"                 why it cannot, which is never a pass */
 #pragma once
 
-#include "core/json.h"
+#include "core/base/json.h"
 
 /* The globs that find the project's job files. */
 json_t *gate_globs(const json_t *project);

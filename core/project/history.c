@@ -2,10 +2,10 @@
 
 #include <math.h>
 
-#include "core/changes.h"
+#include "core/base/text.h"
 #include "core/project/findings.h"
 #include "core/project/gate.h"
-#include "core/text.h"
+#include "core/stats/changes.h"
 
 /* How far from a step a change point may be placed. */
 enum { SLACK = 2 };

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "core/json.h"
+#include "core/base/json.h"
 
 /* Equal for runs of one job, whatever it ships, on one repository. `spec` is a run's. */
 char *history_lineage(const json_t *spec);

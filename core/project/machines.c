@@ -2,11 +2,11 @@
 
 #include <math.h>
 
-#include "core/group.h"
-#include "core/label.h"
+#include "core/base/group.h"
+#include "core/base/text.h"
+#include "core/base/unit.h"
 #include "core/project/alert.h"
-#include "core/text.h"
-#include "core/unit.h"
+#include "core/report/label.h"
 
 enum {
     RECENT_POINTS = 8, /* an older step was seen on an earlier night, or never will be */

@@ -1,7 +1,7 @@
 /* Alerts for steps in the history that no commit made. */
 #pragma once
 
-#include "core/json.h"
+#include "core/base/json.h"
 
 /* `series` is the job `file`'s, with its changes (history.h). `alerts` holds the project's machine
  * alerts in any state. For each device on which a step has just shown, this appends one, or marks

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "core/verdict.h"
+#include "core/base/verdict.h"
 
 /* The least regression that medians from different nights can show to have gone. */
 #define LEAST_UNPAIRED_RATIO 1.1

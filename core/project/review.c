@@ -2,12 +2,12 @@
 
 #include <math.h>
 
-#include "core/label.h"
+#include "core/base/text.h"
+#include "core/base/unit.h"
 #include "core/project/acceptance.h"
 #include "core/project/directive.h"
 #include "core/project/evidence.h"
-#include "core/text.h"
-#include "core/unit.h"
+#include "core/report/label.h"
 
 enum { NAME_CHARS = 200, REASON_CHARS = 600 };
 

@@ -2,8 +2,8 @@
  * to its benchmarks, and what has been or can be accepted. */
 #pragma once
 
-#include "core/document.h"
-#include "core/json.h"
+#include "core/base/json.h"
+#include "core/render/document.h"
 
 /* `evidence` is as evidence.h has it. Each list shows at most `most` items. */
 void review_render(Document *document, const json_t *evidence, size_t most);

@@ -1,7 +1,7 @@
 /* Reads a job's shell commands far enough to tell which files they name. Nothing is run. */
 #pragma once
 
-#include "core/job.h"
+#include "core/job/job.h"
 
 /* The simple commands of `script`, those inside quoted words too: [{"dir", "words"}]. "dir" is
  * where any `cd` before it leads, as an absolute path in which / is the top of the checkout. Words

@@ -2,11 +2,11 @@
 
 #include <math.h>
 
-#include "core/frozen.h"
+#include "core/base/verdict.h"
 #include "core/project/alert.h"
 #include "core/project/bisect.h"
 #include "core/project/recovery.h"
-#include "core/verdict.h"
+#include "core/report/frozen.h"
 
 typedef struct {
     const Findings *findings;

@@ -1,7 +1,7 @@
 /* Turns a night's reports into alerts, one for each cause. */
 #pragma once
 
-#include "core/json.h"
+#include "core/base/json.h"
 
 /* `night` has:
  *   "commit", "pin"  the branch's tip, and the pinned commit if there is one

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "core/unit.h"
+#include "core/base/unit.h"
 
 Cells cells_new(void)
 {

@@ -3,9 +3,9 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/base/unit.h"
 #include "core/read/cells.h"
 #include "core/read/heading.h"
-#include "core/unit.h"
 
 typedef struct {
     const char *heading, *unit;

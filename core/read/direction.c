@@ -2,9 +2,9 @@
 
 #include <string.h>
 
+#include "core/base/text.h"
+#include "core/base/unit.h"
 #include "core/read/heading.h"
-#include "core/text.h"
-#include "core/unit.h"
 
 Better direction_suggested(const char *label)
 {

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
+#include "core/base/text.h"
+#include "core/base/unit.h"
 #include "core/read/direction.h"
-#include "core/text.h"
-#include "core/unit.h"
 
 #define BETWEEN_WORDS " _-.,:()[]"
 

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "core/text.h"
+#include "core/base/text.h"
 
 #define SPACE " \t\n"
 #define BARE G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "+-."

@@ -2,7 +2,7 @@
  * one that is cut off yields what it has. Jansson parses each value. NaN and Infinity are null. */
 #pragma once
 
-#include "core/json.h"
+#include "core/base/json.h"
 
 typedef enum { SCAN_OK, SCAN_CUT_OFF, SCAN_BROKEN } ScanState;
 

@@ -1,8 +1,8 @@
 #include "core/read/meaning.h"
 
+#include "core/base/unit.h"
 #include "core/read/direction.h"
 #include "core/read/heading.h"
-#include "core/unit.h"
 
 enum { MAX_LISTED_METRICS = 1000, MAX_LIST_BYTES = 500 };
 

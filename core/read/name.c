@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "core/axes.h"
+#include "core/base/axes.h"
 #include "core/read/number.h"
 
 #define WORD G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_"

@@ -1,7 +1,7 @@
 /* Parameters that benchmarks spell into the names of their cases. */
 #pragma once
 
-#include "core/json.h"
+#include "core/base/json.h"
 
 /* Adds to `parameters`, as strings, those in a name such as "copy/1024/threads:4", "gemm/64x32" or
  * "sum[n=4,type=f32]". Unnamed ones become arg0, arg1 and so on. Returns the rest of the name. */

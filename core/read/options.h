@@ -1,7 +1,7 @@
 /* What a user says about how to read results: a job's "results", or the same as flags. */
 #pragma once
 
-#include "core/shape.h"
+#include "core/base/shape.h"
 
 #define READER_WALL_TIME "wall-time"
 

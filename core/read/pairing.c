@@ -1,7 +1,7 @@
 #include "core/read/pairing.h"
 
+#include "core/base/verdict.h"
 #include "core/read/name.h"
-#include "core/verdict.h"
 
 static Problem problem_of(const Pairing *pairing, Side side)
 {

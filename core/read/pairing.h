@@ -1,8 +1,8 @@
 /* Matches the cases of two result files, and decides whose errors they are. */
 #pragma once
 
+#include "core/base/side.h"
 #include "core/read/results.h"
-#include "core/side.h"
 
 /* One metric of one case. Everything is borrowed from the results. */
 typedef struct {
@@ -17,7 +17,7 @@ GArray *pairing_match(Results *const results[SIDES]);
 /* The case as the legacy side has it, or else as the candidate does. */
 const Result *pairing_identity(const Pairing *pairing);
 
-/* Returns the failure (see core/verdict.h) that keeps it from passing, or NULL. */
+/* Returns the failure (see core/base/verdict.h) that keeps it from passing, or NULL. */
 json_t *pairing_failure(const Pairing *pairing, Side *cause);
 
 /* Adds "family" and "parameters" to a reading or a report's row, if the name has any. */

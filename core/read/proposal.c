@@ -2,10 +2,10 @@
 
 #include <string.h>
 
+#include "core/base/text.h"
+#include "core/base/unit.h"
 #include "core/read/decode.h"
 #include "core/read/reader.h"
-#include "core/text.h"
-#include "core/unit.h"
 
 #define VALUE "(?<value>\\d[\\d.,]*(?:e[-+]?\\d+)?)"
 #define QUANTITY "(?<![\\w.])" VALUE " ?(?<unit>UNIT)\\b"

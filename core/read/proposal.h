@@ -1,7 +1,7 @@
 /* Proposes a pattern for results in a format that no reader knows. */
 #pragma once
 
-#include "core/json.h"
+#include "core/base/json.h"
 
 /* Plain seconds are often how long a benchmark was told to run, so any other unit is preferred. */
 bool proposal_is_seconds(const char *unit);

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
+#include "core/base/text.h"
+#include "core/protocol/round.h"
 #include "core/read/pairing.h"
-#include "core/round.h"
-#include "core/text.h"
 
 enum { NAME_DIGEST_DIGITS = 12 };
 

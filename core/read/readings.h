@@ -1,8 +1,8 @@
-/* Turns what two commands reported into a round's readings (see core/round.h). */
+/* Turns what two commands reported into a round's readings (see core/protocol/round.h). */
 #pragma once
 
+#include "core/base/side.h"
 #include "core/read/results.h"
-#include "core/side.h"
 
 /* Refuses results that a round cannot hold, or that cannot be compared. */
 bool readings_check(const Results *results, GError **error);

@@ -2,11 +2,11 @@
 
 #include <math.h>
 
-#include "core/axes.h"
+#include "core/base/axes.h"
+#include "core/base/text.h"
+#include "core/base/unit.h"
 #include "core/read/heading.h"
-#include "core/student.h"
-#include "core/text.h"
-#include "core/unit.h"
+#include "core/stats/student.h"
 
 /* A row is far from the median if one is this many times the other. */
 #define FAR_FACTOR 1.5

@@ -4,8 +4,8 @@
  * Values are noisy, so one file's give only a warning, and it takes several rounds to refuse. */
 #pragma once
 
+#include "core/base/side.h"
 #include "core/read/results.h"
-#include "core/side.h"
 
 /* Refuses the results if two rows of `result` differ in what looks like a setting. `first` and
  * `later` are what else the rows hold, as JSON objects, or NULL. */

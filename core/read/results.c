@@ -3,13 +3,13 @@
 #include <math.h>
 #include <string.h>
 
-#include "core/axes.h"
+#include "core/base/axes.h"
+#include "core/base/text.h"
+#include "core/base/unit.h"
 #include "core/read/meaning.h"
 #include "core/read/name.h"
 #include "core/read/repeats.h"
-#include "core/rule.h"
-#include "core/text.h"
-#include "core/unit.h"
+#include "core/stats/rule.h"
 
 enum { MAX_WARNINGS = 20, MAX_REASON_BYTES = 500 };
 

@@ -3,9 +3,9 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/base/text.h"
 #include "core/read/decode.h"
 #include "core/read/number.h"
-#include "core/text.h"
 
 /* Trims in place what a spreadsheet puts around its only column. */
 static char *cell_of(char *line)

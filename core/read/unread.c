@@ -2,11 +2,11 @@
 
 #include <string.h>
 
+#include "core/base/text.h"
+#include "core/base/unit.h"
 #include "core/read/decode.h"
 #include "core/read/heading.h"
 #include "core/read/proposal.h"
-#include "core/text.h"
-#include "core/unit.h"
 
 enum {
     SHOWN_LINES = 5,

@@ -1,4 +1,4 @@
-#include "agent/build_cache.h"
+#include "agent/build/build_cache.h"
 #include "tests/support/shell.h"
 
 TestSuite(build_cache, .init = scratch_enter, .fini = scratch_leave);

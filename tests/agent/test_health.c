@@ -1,5 +1,5 @@
 /* What each vendor's simulated driver must say for a device to count as faulty. */
-#include "agent/worker.h"
+#include "agent/worker/worker.h"
 #include "system/files.h"
 #include "tests/support/fake_vendors.h"
 #include "tests/support/reports.h"

@@ -4,7 +4,7 @@
 #include <sys/resource.h>
 #include <sys/socket.h>
 
-#include "core/wire.h"
+#include "core/protocol/wire.h"
 #include "link/link.h"
 #include "system/files.h"
 #include "system/stop.h"

@@ -1,5 +1,5 @@
-#include "agent/spool.h"
-#include "agent/stores.h"
+#include "agent/daemon/object_stores.h"
+#include "agent/daemon/spool.h"
 #include "tests/support/reports.h"
 
 TestSuite(spool, .init = scratch_enter, .fini = scratch_leave);

@@ -1,5 +1,5 @@
 /* What an agent sends depends on the coordinator that has welcomed it. */
-#include "agent/delivery.h"
+#include "agent/daemon/delivery.h"
 #include "tests/support/reports.h"
 #include "tests/support/shell.h"
 

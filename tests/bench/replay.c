@@ -2,9 +2,9 @@
 
 #include <math.h>
 
-#include "core/curve.h"
-#include "core/round.h"
-#include "core/schedule.h"
+#include "core/measure/curve.h"
+#include "core/measure/schedule.h"
+#include "core/protocol/round.h"
 
 enum { SEED = 1, AXIS_POINTS = 64, WARMING_SLICES = 40 };
 

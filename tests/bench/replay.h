@@ -1,7 +1,7 @@
 /* Replays recorded noise through the real schedule, ledger and rule. Everything is seeded. */
 #pragma once
 
-#include "core/verdict.h"
+#include "core/base/verdict.h"
 #include "tests/bench/recording.h"
 
 typedef struct {

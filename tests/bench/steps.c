@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "core/changes.h"
+#include "core/stats/changes.h"
 #include "tests/bench/recording.h"
 
 enum { POINTS = 200, MARGIN = 10, TOLERANCE = 2 };

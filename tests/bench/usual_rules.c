@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "core/student.h"
+#include "core/stats/student.h"
 #include "tests/bench/recording.h"
 
 /* One run of each side: a recorded round, in either start order. */

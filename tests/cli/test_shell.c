@@ -1,5 +1,5 @@
 /* A job's commands fail as a step of GitHub Actions does. */
-#include "core/command.h"
+#include "core/job/command.h"
 #include "tests/support/reports.h"
 #include "tests/support/repository.h"
 

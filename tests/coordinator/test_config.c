@@ -1,4 +1,4 @@
-#include "coordinator/config.h"
+#include "coordinator/config/config.h"
 #include "tests/support/reports.h"
 
 TestSuite(config, .init = scratch_enter, .fini = scratch_leave);

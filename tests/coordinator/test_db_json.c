@@ -1,4 +1,4 @@
-#include "coordinator/db_json.h"
+#include "coordinator/store/sql/db_json.h"
 #include "tests/support/reports.h"
 
 static void expect_as_jansson(const char *text)

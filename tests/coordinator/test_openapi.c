@@ -1,5 +1,5 @@
 /* tests/browser holds real replies to the description's schemas. */
-#include "coordinator/api.h"
+#include "coordinator/web/api/api.h"
 #include "tests/support/reports.h"
 
 static const char *const access_names[] = {

@@ -1,5 +1,5 @@
-#include "coordinator/need.h"
-#include "coordinator/scheduler.h"
+#include "coordinator/scheduler/requirement.h"
+#include "coordinator/scheduler/scheduler.h"
 #include "tests/support/reports.h"
 
 #define GPU(id) "{'id': '" id "', 'name': 'H100', 'kind': 'gpu', 'labels': ['h100']}"

@@ -1,5 +1,5 @@
 /* The scheduler in a simulated farm. Time passes in whole seconds, and tasks last at random. */
-#include "coordinator/scheduler.h"
+#include "coordinator/scheduler/scheduler.h"
 #include "tests/support/reports.h"
 
 enum { MOST_LANES = 16, MOST_HOSTS = 4, GPUS = 8, DEPTH = 4, SEEDS = 3, ENDLESS = 1000000 };

@@ -1,8 +1,8 @@
 #include "tests/core/simulation.h"
 
-#include "core/report.h"
-#include "core/round.h"
-#include "core/schedule.h"
+#include "core/measure/schedule.h"
+#include "core/protocol/round.h"
+#include "core/report/report.h"
 
 #define OLD "1111111111111111111111111111111111111111"
 #define NEW "2222222222222222222222222222222222222222"

@@ -1,7 +1,7 @@
 /* Plays runs against a cost function, with no processes. */
 #pragma once
 
-#include "core/ledger.h"
+#include "core/measure/ledger.h"
 #include "tests/support/reports.h"
 
 /* The time of one side, which is a revision and a variant, at one point on one target. */

@@ -3,7 +3,7 @@
 #include "core/project/acceptance.h"
 #include "core/project/directive.h"
 #include "core/project/evidence.h"
-#include "core/report.h"
+#include "core/report/report.h"
 #include "tests/core/project.h"
 
 #define NOISY "'unproven': 'too_noisy', 'low': 0.9, 'high': 1.5"

@@ -1,6 +1,6 @@
 #include <criterion/criterion.h>
 
-#include "core/changes.h"
+#include "core/stats/changes.h"
 #include "tests/bench/steps.h"
 
 enum { POINTS = 100 };

@@ -1,4 +1,4 @@
-#include "core/command.h"
+#include "core/job/command.h"
 #include "tests/support/reports.h"
 
 Test(command, only_declared_axes_are_replaced)

@@ -1,7 +1,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-#include "core/cron.h"
+#include "core/base/cron.h"
 #include "tests/support/shell.h"
 
 enum { MINUTE_S = 60, DAY_S = 86400, FIELDS = 5 };

@@ -1,4 +1,4 @@
-#include "core/curve.h"
+#include "core/measure/curve.h"
 #include "tests/core/simulation.h"
 
 #define SLICES "[{'name': 'a', 'metric': 'time', 'unit': 's', 'slices': [1]}]"

@@ -1,4 +1,4 @@
-#include "core/device.h"
+#include "core/protocol/device.h"
 #include "tests/support/reports.h"
 
 Test(device, labels_come_from_the_name)

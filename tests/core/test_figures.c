@@ -1,11 +1,11 @@
 /* The two figures beside a cost give that cost, wherever they are shown. */
 #include <math.h>
 
-#include "core/figures.h"
+#include "core/base/unit.h"
 #include "core/page/pages.h"
 #include "core/project/evidence.h"
-#include "core/render.h"
-#include "core/unit.h"
+#include "core/render/figures.h"
+#include "core/render/render.h"
 #include "tests/core/simulation.h"
 
 /* As a reader would take "1.250 ms". */

@@ -1,6 +1,6 @@
 #include "core/project/bisect.h"
-#include "core/render.h"
-#include "core/report.h"
+#include "core/render/render.h"
+#include "core/report/report.h"
 #include "tests/core/simulation.h"
 
 #define FROZEN "'frozen': ['hopper'], 'targets': ['sm_90', 'sm_89']"

@@ -1,5 +1,5 @@
-#include "core/job.h"
-#include "core/job_check.h"
+#include "core/job/job.h"
+#include "core/job/job_check.h"
 #include "tests/support/reports.h"
 
 TestSuite(job, .init = scratch_enter, .fini = scratch_leave);

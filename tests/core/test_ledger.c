@@ -1,4 +1,4 @@
-#include "core/round.h"
+#include "core/protocol/round.h"
 #include "tests/core/simulation.h"
 
 #define READING(name, rest) "{'name': '" name "', 'metric': 'time', 'unit': 's', " rest "}"

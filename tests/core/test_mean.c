@@ -1,5 +1,5 @@
-#include "core/mean.h"
-#include "core/render.h"
+#include "core/render/render.h"
+#include "core/report/mean.h"
 #include "tests/core/simulation.h"
 
 static double times_n(Side revision, G_GNUC_UNUSED Side variant, json_t *point,

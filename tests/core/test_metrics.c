@@ -1,7 +1,7 @@
 /* A worker's secondary metrics, and what else its readings can carry. */
-#include "core/report.h"
-#include "core/round.h"
-#include "core/schedule.h"
+#include "core/measure/schedule.h"
+#include "core/protocol/round.h"
+#include "core/report/report.h"
 #include "tests/core/simulation.h"
 
 #define VARIANTS "'legacy': {}, 'candidate': {'args': ['fused']}"

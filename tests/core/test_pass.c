@@ -1,6 +1,6 @@
 /* What a run must show in order to pass. */
-#include "core/report.h"
-#include "core/round.h"
+#include "core/protocol/round.h"
+#include "core/report/report.h"
 #include "tests/core/simulation.h"
 
 /* The candidate costs the point's "ratio", times or divided by its "swing" in alternate twos. */

@@ -1,9 +1,9 @@
 /* What is said of a task before it ends: its notes, and the time left. */
 #include <math.h>
 
-#include "core/notes.h"
-#include "core/round.h"
-#include "core/time_left.h"
+#include "core/measure/time_left.h"
+#include "core/protocol/round.h"
+#include "core/report/notes.h"
 #include "tests/core/simulation.h"
 
 static Run *run;

@@ -1,6 +1,6 @@
-#include "core/render.h"
-#include "core/text.h"
-#include "core/unit.h"
+#include "core/base/text.h"
+#include "core/base/unit.h"
+#include "core/render/render.h"
 #include "tests/core/simulation.h"
 
 static double growing(Side revision, G_GNUC_UNUSED Side variant, json_t *point,

@@ -1,4 +1,4 @@
-#include "core/report.h"
+#include "core/report/report.h"
 #include "tests/core/simulation.h"
 
 #define VARIANTS "'legacy': {}, 'candidate': {'args': ['fused']}"

@@ -1,6 +1,6 @@
-#include "core/render.h"
-#include "core/report.h"
-#include "core/roofline.h"
+#include "core/render/render.h"
+#include "core/report/report.h"
+#include "core/report/roofline.h"
 #include "tests/core/simulation.h"
 
 #define PEAKS                                                                                      \

@@ -1,7 +1,7 @@
 /* Which cases are shown, in what order and with what remarks, in every form of a report. */
 #include "core/page/pages.h"
 #include "core/project/evidence.h"
-#include "core/render.h"
+#include "core/render/render.h"
 #include "tests/support/reports.h"
 
 static json_t *report;

@@ -1,7 +1,7 @@
 #include <criterion/criterion.h>
 #include <math.h>
 
-#include "core/rule.h"
+#include "core/stats/rule.h"
 
 static const Rule usual = {.threshold = 0.01, .min_rounds = 12, .max_rounds = 48, .family = 9};
 

@@ -1,6 +1,6 @@
 /* Time budgets, repeated rounds and calibration, through to the report. */
-#include "core/report.h"
-#include "core/round.h"
+#include "core/protocol/round.h"
+#include "core/report/report.h"
 #include "tests/core/simulation.h"
 
 static int disturbed_from, disturbed_until;

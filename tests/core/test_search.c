@@ -1,7 +1,7 @@
 #include <criterion/criterion.h>
 #include <string.h>
 
-#include "core/search.h"
+#include "core/stats/search.h"
 
 /* One letter a value of a grid 0, 10, 20, ...: Candidate or Legacy wins, a Tie, or Broken. */
 static Winner winner_at(const char *truth, gint64 value)

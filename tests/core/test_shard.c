@@ -1,5 +1,5 @@
-#include "core/ledger.h"
-#include "core/shard.h"
+#include "core/job/shard.h"
+#include "core/measure/ledger.h"
 #include "tests/core/simulation.h"
 
 static int count_for(const char *members)

@@ -1,7 +1,7 @@
 #include <criterion/criterion.h>
 #include <math.h>
 
-#include "core/student.h"
+#include "core/stats/student.h"
 
 /* From the usual printed table, to its three decimals. */
 Test(student, quantiles_match_published_values)

@@ -1,7 +1,7 @@
 #include <math.h>
 
-#include "core/render.h"
-#include "core/report.h"
+#include "core/render/render.h"
+#include "core/report/report.h"
 #include "tests/core/simulation.h"
 
 #define TUNE "'axes': {'n': [128, 512]}, 'tune': {'axis': 'threads', 'values': [64, 128, 256, 512]"

@@ -1,7 +1,7 @@
 /* The agent declares what it uses of each vendor's library. These hold that to the real headers. */
-#include "agent/vendor_amd_api.h"
-#include "agent/vendor_intel_api.h"
-#include "agent/vendor_opencl_api.h"
+#include "agent/devices/amd_api.h"
+#include "agent/devices/intel_api.h"
+#include "agent/devices/opencl_api.h"
 #include "tests/support/shell.h"
 
 /* Without any of the headers, every test here skips. */

@@ -1,6 +1,6 @@
 /* Finding and pinning cards, all of them simulated. */
-#include "agent/vendor_amd.h"
-#include "core/device.h"
+#include "agent/devices/amd.h"
+#include "core/protocol/device.h"
 #include "tests/support/fake_vendors.h"
 #include "tests/support/reports.h"
 #include "tests/support/repository.h"

@@ -1,6 +1,6 @@
 #include <limits.h>
 
-#include "core/device.h"
+#include "core/protocol/device.h"
 #include "kernels/include/benchfarm/tier.h"
 #include "tests/support/reports.h"
 

@@ -1,6 +1,6 @@
 /* What a build for AMD or Intel is given, and what its cache key covers. */
-#include "agent/environment.h"
-#include "agent/toolchain.h"
+#include "agent/build/toolchain.h"
+#include "agent/sandbox/environment.h"
 #include "tests/support/shell.h"
 
 TestSuite(toolchain, .init = scratch_enter, .fini = scratch_leave);

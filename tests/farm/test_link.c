@@ -1,5 +1,5 @@
 /* The coordinator, as an agent that misbehaves sees it. */
-#include "core/wire.h"
+#include "core/protocol/wire.h"
 #include "link/link.h"
 #include "system/stop.h"
 #include "tests/farm/fixture.h"

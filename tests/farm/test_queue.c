@@ -1,7 +1,7 @@
 /* Leases and batches, seen by agents that are played by hand. */
 #include <string.h>
 
-#include "core/wire.h"
+#include "core/protocol/wire.h"
 #include "link/link.h"
 #include "system/stop.h"
 #include "tests/farm/fixture.h"

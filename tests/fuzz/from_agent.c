@@ -2,18 +2,18 @@
  * is [RUN, MESSAGE...]. Arrays stand for the tables, and task N is the run's Nth. */
 #include <string.h>
 
-#include "coordinator/access.h"
-#include "coordinator/need.h"
-#include "coordinator/outline.h"
-#include "coordinator/peer.h"
-#include "core/device.h"
+#include "coordinator/dispatch/agent_connection.h"
+#include "coordinator/scheduler/requirement.h"
+#include "coordinator/store/report_index.h"
+#include "coordinator/web/access.h"
+#include "core/job/shard.h"
 #include "core/page/pages.h"
 #include "core/project/drift.h"
 #include "core/project/history.h"
-#include "core/render.h"
-#include "core/report.h"
-#include "core/round.h"
-#include "core/shard.h"
+#include "core/protocol/device.h"
+#include "core/protocol/round.h"
+#include "core/render/render.h"
+#include "core/report/report.h"
 #include "tests/fuzz/libfuzzer.h"
 
 enum { MOST_TASKS = 8, DRAWN_CASES = 2 };

@@ -7,8 +7,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "coordinator/api.h"
-#include "coordinator/migrate.h"
+#include "coordinator/store/sql/migrate.h"
+#include "coordinator/web/api/api.h"
 #include "system/files.h"
 #include "tests/fuzz/libfuzzer.h"
 

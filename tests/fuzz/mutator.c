@@ -1,7 +1,7 @@
 /* Mutates an input that is JSON as a tree, since few changes to its bytes would leave it JSON. */
 #include <string.h>
 
-#include "core/json.h"
+#include "core/base/json.h"
 #include "tests/fuzz/libfuzzer.h"
 
 enum { TEXT_BYTES = 2000, MOST_CHANGES = 4 };

@@ -3,13 +3,13 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "core/changes.h"
-#include "core/diff.h"
+#include "core/protocol/round.h"
 #include "core/read/reader.h"
 #include "core/read/readings.h"
 #include "core/read/series.h"
-#include "core/render.h"
-#include "core/round.h"
+#include "core/render/render.h"
+#include "core/report/diff.h"
+#include "core/stats/changes.h"
 #include "tests/fuzz/libfuzzer.h"
 #include "tests/read/samples.h"
 

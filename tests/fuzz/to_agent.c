@@ -1,13 +1,13 @@
 /* A coordinator's messages, as the agent takes them in: a task up to the command that it would
  * start, its source, and acknowledgements. Nothing is run, since a task is any command at all. The
  * input is [MESSAGE...], and a chunk's "frame" is its second frame in Base64. */
-#include "agent/delivery.h"
-#include "agent/download.h"
-#include "agent/handover.h"
-#include "core/command.h"
-#include "core/device.h"
-#include "core/schedule.h"
-#include "core/shard.h"
+#include "agent/build/build_transfer.h"
+#include "agent/daemon/delivery.h"
+#include "agent/daemon/download.h"
+#include "core/job/command.h"
+#include "core/job/shard.h"
+#include "core/measure/schedule.h"
+#include "core/protocol/device.h"
 #include "system/files.h"
 #include "tests/fuzz/libfuzzer.h"
 

@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "core/unpaired.h"
+#include "core/report/unpaired.h"
 #include "tests/read/fixture.h"
 
 #define SPREAD "name,value,unit,stddev,samples,min\n"

@@ -1,9 +1,9 @@
 /* Units, and parameters in names. */
 #include <math.h>
 
+#include "core/base/unit.h"
 #include "core/read/heading.h"
 #include "core/read/name.h"
-#include "core/unit.h"
 #include "tests/support/reports.h"
 
 Test(words, units_convert_only_to_their_own_kind)

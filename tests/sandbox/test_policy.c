@@ -1,6 +1,6 @@
-#include "agent/cell.h"
-#include "agent/compiler_cache.h"
-#include "agent/nodes.h"
+#include "agent/build/compiler_cache.h"
+#include "agent/sandbox/device_nodes.h"
+#include "agent/sandbox/exec_env.h"
 #include "system/files.h"
 #include "tests/support/reports.h"
 

@@ -1,8 +1,9 @@
-/* peaks_driver get|prepare DEVICE_JSON: calls agent/peaks.h with ./cache, and prints the result. */
+/* peaks_driver get|prepare DEVICE_JSON: calls agent/peaks/peaks.h with ./cache, and prints the
+ * result. */
 #include <stdio.h>
 
-#include "agent/environment.h"
-#include "agent/peaks.h"
+#include "agent/peaks/peaks.h"
+#include "agent/sandbox/environment.h"
 
 static void on_progress(G_GNUC_UNUSED void *context, const char *text)
 {

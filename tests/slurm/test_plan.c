@@ -1,4 +1,4 @@
-#include "coordinator/slurm_plan.h"
+#include "coordinator/slurm/slurm_plan.h"
 #include "tests/support/reports.h"
 
 #define H100 "{'id': 'a', 'name': 'H100', 'kind': 'gpu', 'labels': ['h100']}"

@@ -1,6 +1,6 @@
 /* Pools' settings, and the batch script under a plain shell. */
-#include "coordinator/slurm.h"
-#include "coordinator/slurm_script.h"
+#include "coordinator/config/slurm_config.h"
+#include "coordinator/slurm/slurm_script.h"
 #include "tests/support/reports.h"
 
 TestSuite(pool, .init = scratch_enter, .fini = scratch_leave);

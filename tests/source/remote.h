@@ -1,7 +1,7 @@
 /* What the tests of mirror_snapshots() share. */
 #pragma once
 
-#include "source/mirror.h"
+#include "source/remote/mirror.h"
 #include "tests/source/fixture.h"
 #include "tests/source/servers.h"
 

@@ -1,4 +1,4 @@
-#include "source/mirror.h"
+#include "source/remote/mirror.h"
 #include "tests/support/reports.h"
 
 TestSuite(survey, .init = scratch_enter, .fini = scratch_leave);

@@ -1,5 +1,5 @@
 /* These only parse: nothing here opens a connection. */
-#include "source/url.h"
+#include "source/remote/url.h"
 #include "tests/source/fixture.h"
 
 static Url *parsed(const char *text)

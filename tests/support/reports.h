@@ -1,7 +1,7 @@
 /* Reading and checking JSON in tests. */
 #pragma once
 
-#include "core/json.h"
+#include "core/base/json.h"
 #include "tests/support/shell.h"
 
 /* Parses JSON in which ' stands for ". */

@@ -8,8 +8,8 @@
 #include <unistd.h>
 #include <zmq.h>
 
-#include "coordinator/store_access.h"
-#include "core/wire.h"
+#include "coordinator/store/access.h"
+#include "core/protocol/wire.h"
 #include "system/stop.h"
 
 enum { SLOTS = CROWD_SLOTS / CROWD_AGENTS, Z85_SIZE = 41, RESEND_S = 3, PATIENCE_S = 90 };

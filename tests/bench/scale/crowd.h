@@ -2,7 +2,7 @@
  * agents do, and measure nothing. Any fault ends the program. */
 #pragma once
 
-#include "coordinator/db.h"
+#include "coordinator/store/sql/db.h"
 #include "link/key.h"
 
 enum { CROWD_AGENTS = 1000, CROWD_SLOTS = 2 * CROWD_AGENTS };

@@ -2,8 +2,8 @@
 
 #include <libpq-fe.h>
 
-#include "coordinator/migrate.h"
-#include "core/round.h"
+#include "coordinator/store/sql/migrate.h"
+#include "core/protocol/round.h"
 #include "system/stop.h"
 
 static json_t *make_reading(GRand *random, int index)

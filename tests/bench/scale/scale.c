@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "coordinator/migrate.h"
-#include "coordinator/store_runs.h"
+#include "coordinator/store/runs.h"
+#include "coordinator/store/sql/migrate.h"
 #include "system/files.h"
 #include "system/stop.h"
 #include "tests/bench/scale/rounds.h"

@@ -1,0 +1,101 @@
+#!/usr/bin/env python3
+"""Checks that each source folder includes only itself and those after it in LAYERS.
+
+docs/architecture.md says what each holds. A line's folders may include one another.
+"""
+
+from __future__ import annotations
+
+import collections
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+LAYERS = """
+cli cli/private_farm cli/selftest
+coordinator/main.c coordinator/serve.c coordinator/serve.h coordinator/admin.c coordinator/admin.h
+coordinator/web/api
+coordinator/web/pages
+coordinator/web
+coordinator/upkeep
+coordinator/projects coordinator/projects/pulls
+coordinator/slurm
+coordinator/dispatch
+coordinator/runs
+coordinator/context.h
+coordinator/store/projects
+coordinator/store
+coordinator/store/messages
+coordinator/store/sql
+coordinator/scheduler
+coordinator/config
+agent
+agent/daemon
+agent/runner
+agent/own_code
+agent/measure
+agent/peaks
+agent/build
+agent/task
+agent/sandbox
+agent/devices
+agent/worker
+forge
+link
+source/remote
+source
+system system/accesses system/init
+core/page
+core/project
+core/render
+core/report
+core/measure
+core/job
+core/read core/read/formats
+core/protocol
+core/stats
+core/base
+"""
+# The programs share nothing but the runner, and that is the command line's way into the agent.
+FORBIDDEN = [("coordinator/", "agent/"), ("cli/", "coordinator/"), ("cli/", "agent/daemon/")]
+RANKS = {name: rank for rank, line in enumerate(LAYERS.split("\n")) for name in line.split()}
+MOST_FILES = 40
+
+
+def rank_of(path: str) -> int | None:
+    return RANKS.get(path, RANKS.get(str(Path(path).parent)))
+
+
+def problems_of(path: str, tops: set[str]) -> list[str]:
+    rank = rank_of(path)
+    if rank is None:
+        return [f"{path}: its folder is not in {__file__}"]
+    included = re.findall(r'^#include "([^"]+)"', Path(path).read_text(), re.MULTILINE)
+    return [
+        f"{path}: may not include {header}"
+        for header in included
+        if header.split("/")[0] in tops
+        and (
+            (rank_of(header) or rank) < rank
+            or any(path.startswith(a) and header.startswith(b) for a, b in FORBIDDEN)
+        )
+    ]
+
+
+def main() -> int:
+    tops = {name.split("/")[0] for name in RANKS}
+    listed = subprocess.check_output(["git", "ls-files", "--", *tops], text=True).splitlines()
+    sources = [path for path in listed if path.endswith((".c", ".h"))]
+    problems = [problem for path in sources for problem in problems_of(path, tops)]
+    sizes = collections.Counter(Path(path).parent for path in listed)
+    problems += [
+        f"{folder}: over {MOST_FILES} files" for folder, n in sizes.items() if n > MOST_FILES
+    ]
+    for problem in problems:
+        print(problem, file=sys.stderr)
+    return 1 if problems else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,73 @@
+#include "agent/build/toolchain.h"
+
+#include "agent/build/outputs.h"
+#include "core/base/text.h"
+#include "core/job/command.h"
+#include "system/files.h"
+#include "system/process.h"
+
+#define TIMEOUT_S 120
+
+/* Each tool's first line that has a version in it. kernels/build also looks in the vendors' usual
+ * folders. hipcc names its runtime and then its compiler, and OpenCL's compiler is its driver. */
+static const char script[] =
+    "versions() {\n"
+    "  command -v \"${1%% *}\" >/dev/null || return 0\n"
+    "  $1 --version 2>&1 | while IFS= read -r line; do\n"
+    "    case $line in *[0-9].[0-9]*)\n"
+    "      printf '%s\\n' \"$line\"\n"
+    "      case $line in 'HIP version'*) ;; *) break;; esac\n"
+    "    esac\n"
+    "  done\n"
+    "}\n"
+    "case $BENCHFARM_BACKEND in\n"
+    "  *cuda) PATH=$PATH:/usr/local/cuda/bin;;\n"
+    "  hip) PATH=$PATH:/opt/rocm/bin;;\n"
+    "  opencl) printf 'OpenCL driver %s\\n' \"${BENCHFARM_DRIVER:-unknown}\";;\n"
+    "esac\n"
+    "for tool in \"${CC:-cc}\" \"${CXX:-c++}\" clang \"${NVCC:-nvcc}\" \"${HIPCC:-hipcc}\" icpx "
+    "\\\n"
+    "    cmake python3; do\n"
+    "  versions \"$tool\"\n"
+    "done\n";
+
+static char *ask(Cell *cell, const char *const *argv, const char *what, GStrv env, const Stop *stop,
+                 GError **error)
+{
+    ProcessSpec spec = {.argv = argv, .dir = "/", .env = env, .stop = stop};
+
+    return cell_run(cell, CELL_PROBE, spec, what, TIMEOUT_S, error);
+}
+
+char *toolchain_describe(GStrv env, const char *extra, const Stop *stop, GError **error)
+{
+    return toolchain_describe_in(NULL, env, extra, stop, error);
+}
+
+char *toolchain_describe_in(Cell *cell, GStrv env, const char *extra, const Stop *stop,
+                            GError **error)
+{
+    g_autoptr(GError) why = NULL;
+    /* First, so that a sandbox that does not start is never blamed on the job. */
+    g_autofree char *usual = ask(cell, (const char *[]){"/bin/sh", "-c", script, NULL},
+                                 "the search for compilers", env, stop, error);
+
+    if (!usual)
+        return NULL;
+    g_auto(GStrv) argv = extra ? command_in_shell(extra) : NULL;
+    g_autofree char *more =
+        extra ? ask(cell, (const char *const *)argv, "its \"toolchain\" command", env, stop, &why)
+              : NULL;
+    if (extra && !more)
+        return bf_fail_null(error, stop_requested(stop) ? BF_ERROR_CANCELLED : BF_ERROR_BENCHMARK,
+                            "could not start, since %s", why->message);
+    g_autofree char *versions = g_strconcat(usual, more, NULL);
+    g_autofree char *root = files_install_root();
+    g_autofree char *harness = outputs_digest(
+        root,
+        (const char *[]){"include/benchfarm.h", "include/benchfarm", "lib/libbenchfarm.a",
+                         "lib/make_venv.py", "lib/python-startup/sitecustomize.py", NULL},
+        NULL);
+    g_autofree char *printable = g_strchomp(text_printable(versions, -1));
+    return g_strdup_printf("%s%sharness %.12s", printable, *printable ? "\n" : "", harness);
+}

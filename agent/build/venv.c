@@ -1,0 +1,132 @@
+#include "agent/build/venv.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+#include "agent/build/accesses.h"
+#include "agent/sandbox/environment.h"
+#include "system/files.h"
+#include "system/process.h"
+
+#define TIMEOUT_S 120
+
+static const char script[] = "command -v python3 >/dev/null || exit 0\n"
+                             "exec python3 \"$0\" \"$1\"\n";
+
+struct Venv {
+    GStrv base_dirs;
+    json_t *packages; /* of the base: the path of each one's record -> when it was written */
+    char *note;
+};
+
+static json_t *survey(GStrv dirs)
+{
+    json_t *packages = json_object();
+
+    for (char **dir = dirs; *dir; dir++) {
+        g_auto(GStrv) names = files_list(*dir);
+        for (char **name = names; *name; name++) {
+            g_autofree char *path = g_build_filename(*dir, *name, NULL);
+            struct stat info;
+
+            if ((g_str_has_suffix(*name, "-info") || g_str_has_suffix(*name, ".egg") ||
+                 g_str_has_suffix(*name, ".egg-link")) &&
+                lstat(path, &info) == 0)
+                json_put_integer(packages, path,
+                                 info.st_mtim.tv_sec * G_USEC_PER_SEC +
+                                     info.st_mtim.tv_nsec / 1000);
+        }
+    }
+    return packages;
+}
+
+Venv *venv_make(Cell *cell, const char *side_dir, GStrv env, const Stop *stop)
+{
+    g_autofree char *root = files_install_root();
+    g_autofree char *maker = g_build_filename(root, "lib", "make_venv.py", NULL);
+    g_autofree char *prefix = g_build_filename(side_dir, "prefix", NULL);
+    g_autofree char *checkout = g_build_filename(side_dir, "src", NULL);
+    g_auto(GStrv) argv = accesses_follow(
+        g_strdupv((char *[]){"/bin/sh", "-c", (char *)script, maker, prefix, NULL}), side_dir);
+    ProcessSpec spec = {
+        .argv = (const char *const *)argv, .dir = checkout, .env = env, .stop = stop};
+    g_autoptr(GError) why = NULL;
+    g_autofree char *dirs = cell_run(cell, CELL_BUILD, spec, "python3", TIMEOUT_S, &why);
+    Venv *venv = g_new0(Venv, 1);
+
+    if (!dirs)
+        venv->note = g_strdup_printf(
+            "benchfarm: this side has no virtual environment of its own, since %s\n", why->message);
+    /* A confined build cannot change them, and could have us list any folder. */
+    venv->base_dirs = g_strsplit(dirs && !cell_confines(cell) ? g_strchomp(dirs) : "", "\n", -1);
+    venv->packages = survey(venv->base_dirs);
+    return venv;
+}
+
+void venv_free(Venv *venv)
+{
+    if (!venv)
+        return;
+    g_strfreev(venv->base_dirs);
+    json_decref(venv->packages);
+    g_free(venv->note);
+    g_free(venv);
+}
+
+const char *venv_note(const Venv *venv)
+{
+    return venv->note ? venv->note : "";
+}
+
+static const char *first_not_in(json_t *packages, const json_t *others)
+{
+    const char *path;
+    json_t *written;
+
+    json_object_foreach (packages, path, written) {
+        if (!json_equal(written, json_object_get(others, path)))
+            return path;
+    }
+    return NULL;
+}
+
+bool venv_check_build(const Venv *venv, const char *log, GError **error)
+{
+    g_autoptr(json_t) now = survey(venv->base_dirs);
+    const char *changed = first_not_in(now, venv->packages);
+
+    if (strstr(log, "is already installed with the same version as the provided wheel"))
+        return bf_fail(error, BF_ERROR_BENCHMARK,
+                       "gave pip a wheel whose version is installed already, so both sides could "
+                       "run the same copy. Add --force-reinstall --no-deps");
+    if (!changed)
+        changed = first_not_in(venv->packages, now);
+    return !changed ||
+           bf_fail(error, BF_ERROR_BENCHMARK,
+                   "changed %s, in the Python that both sides share. Call `pip` or `python3` with "
+                   "no path, which installs into the side's own prefix",
+                   changed);
+}
+
+/* make_venv.py makes this link last. */
+static char *packages_link(const char *side_dir)
+{
+    g_autofree char *link = g_build_filename(side_dir, "prefix", "site-packages", NULL);
+
+    return g_file_test(link, G_FILE_TEST_IS_DIR) ? g_steal_pointer(&link) : NULL;
+}
+
+GStrv venv_enter(GStrv env, const char *side_dir)
+{
+    g_autofree char *packages = packages_link(side_dir);
+    g_autofree char *prefix = g_build_filename(side_dir, "prefix", NULL);
+
+    return packages ? g_environ_setenv(env, "VIRTUAL_ENV", prefix, true) : env;
+}
+
+GStrv venv_expose(GStrv env, const char *side_dir)
+{
+    g_autofree char *packages = packages_link(side_dir);
+
+    return packages ? environment_extend(env, "PYTHONPATH", packages, true) : env;
+}

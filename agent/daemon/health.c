@@ -1,0 +1,119 @@
+#include "agent/daemon/health.h"
+
+#include "agent/devices/monitor.h"
+#include "agent/devices/vendor.h"
+#include "system/files.h"
+
+struct Health {
+    json_t *devices; /* just the one; NULL if its driver has nothing to say */
+    double timeout_s;
+    const Stop *stop;
+    Worker *child;
+};
+
+Health *health_watch(json_t *device, double timeout_s, const Stop *stop)
+{
+    const Vendor *vendor = vendor_find(json_text(device, "vendor"));
+    Health *health = g_new(Health, 1);
+
+    *health = (Health){NULL, timeout_s, stop, NULL};
+    if (vendor && vendor->examine) {
+        health->devices = json_pack("[O]", device);
+        health->child = monitor_spawn("examine", health->devices, timeout_s, stop, NULL);
+    }
+    return health;
+}
+
+void health_free(Health *health)
+{
+    if (!health)
+        return;
+    worker_free(health->child);
+    json_decref(health->devices);
+    g_free(health);
+}
+
+static bool ask(Worker *child, char **fault, GError **error)
+{
+    g_autoptr(Line) reply = worker_ask(child, "examine", NULL, error);
+
+    *fault = reply ? g_strdup(json_text(reply->fields, "fault")) : NULL;
+    return reply != NULL;
+}
+
+/* One silence proves nothing: the driver may be busy clearing away an endless kernel. */
+bool health_examine(Health *health, bool afresh, char **fault, GError **error)
+{
+    g_autoptr(GError) why = NULL;
+
+    *fault = NULL;
+    if (!health->devices ||
+        (health->child && ask(health->child, fault, NULL) && (*fault || !afresh)))
+        return true;
+    worker_free(health->child);
+    health->child =
+        monitor_spawn("examine", health->devices, health->timeout_s, health->stop, error);
+    if (!health->child)
+        return false;
+    if (ask(health->child, fault, &why))
+        return true;
+    if (!stop_check(health->stop, error))
+        return false;
+    *fault = bf_error_is(why, BF_ERROR_TIMEOUT)
+                 ? g_strdup_printf("its driver did not answer within %g s", health->timeout_s)
+                 : g_strdup_printf("a process that only asked its driver %s", why->message);
+    return true;
+}
+
+/* A device may have no telemetry, and be sound for all that. */
+static char *explain_absence(const Vendor *vendor, const char *id, const GError *why)
+{
+    g_autoptr(json_t) devices = json_array();
+
+    vendor->list(devices, NULL);
+    json_each (device, devices) {
+        if (json_text_is(device, "id", id))
+            return NULL;
+    }
+    return g_strdup_printf("its driver no longer finds it (%s)", why->message);
+}
+
+/* Errors from before the first look are no reason, or a released device would never stay so. */
+static char *find_fault(const Vendor *vendor, void *device, gint64 *first_errors)
+{
+    Condition condition = vendor->examine(device);
+
+    if (*first_errors < 0)
+        *first_errors = condition.errors;
+    if (condition.fault || condition.errors <= *first_errors)
+        return condition.fault;
+    return g_strdup_printf("its count of uncorrectable errors rose from %" G_GINT64_FORMAT
+                           " to %" G_GINT64_FORMAT,
+                           *first_errors, condition.errors);
+}
+
+ExitStatus health_serve(const Subcommand *self, int argc, char **argv, GError **error)
+{
+    g_auto(GStrv) arguments = options_parse(self, (GOptionEntry[]){{0}}, argc, argv, 2, 2, error);
+    const Vendor *vendor = arguments ? vendor_find(arguments[0]) : NULL;
+    g_autoptr(GError) why = NULL;
+    gint64 first_errors = -1;
+    char byte;
+
+    if (!vendor || !vendor->examine)
+        return EXIT_USAGE;
+    g_autofree void *device = vendor->open(arguments[1], &why);
+    g_autofree char *fault = device ? NULL : explain_absence(vendor, arguments[1], why);
+    while (read(PROCESS_PASSED_FD, &byte, 1) == 1) {
+        if (byte != '\n')
+            continue;
+        g_autoptr(GString) reply = g_string_new("ok");
+        if (device && !fault)
+            fault = find_fault(vendor, device, &first_errors);
+        if (fault)
+            line_add(reply, "fault", fault);
+        g_string_append_c(reply, '\n');
+        files_write_all(PROCESS_PASSED_FD, reply->str, reply->len);
+    }
+    return EXIT_PASS;
+}

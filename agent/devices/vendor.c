@@ -1,0 +1,103 @@
+#include "agent/devices/vendor.h"
+
+#include <dlfcn.h>
+#include <math.h>
+#include <stdlib.h>
+
+const Vendor *const vendors[] = {&vendor_nvidia, &vendor_amd,    &vendor_intel,
+                                 &vendor_host,   &vendor_opencl, NULL};
+
+const Vendor *vendor_find(const char *name)
+{
+    const Vendor *const *vendor = vendors;
+
+    while (*vendor && g_strcmp0((*vendor)->name, name) != 0)
+        vendor++;
+    return *vendor;
+}
+
+GStrv vendors_pin(GStrv env, const json_t *devices)
+{
+    env = g_environ_unsetenv(env, OPENCL_DEVICE_VARIABLE);
+    for (size_t i = 0; vendors[i]; i++) {
+        g_autoptr(json_t) own = json_array();
+
+        json_each (device, devices) {
+            if (json_text_is(device, "vendor", vendors[i]->name))
+                json_array_append(own, device);
+        }
+        if (vendors[i]->pin)
+            env = vendors[i]->pin(env, own);
+    }
+    return env;
+}
+
+GStrv vendor_set_list(GStrv env, const char *name, const json_t *devices, const char *member,
+                      const char *none)
+{
+    g_autoptr(GString) list = g_string_new(NULL);
+
+    json_each (device, devices)
+        g_string_append_printf(list, "%s%s", list->len ? "," : "",
+                               json_text_or(device, member, none));
+    return g_environ_setenv(env, name, list->len ? list->str : none, true);
+}
+
+void vendor_adopt(GStrv env)
+{
+    clearenv();
+    for (char **entry = env; *entry; entry++) {
+        g_auto(GStrv) parts = g_strsplit(*entry, "=", 2);
+        if (parts[0] && parts[1])
+            g_setenv(parts[0], parts[1], true);
+    }
+    g_strfreev(env);
+}
+
+#ifdef __SANITIZE_ADDRESS__
+/* Intel's drivers ask for RTLD_DEEPBIND, at which AddressSanitizer ends the process. */
+void *dlopen(const char *file, int mode)
+{
+    void *(*next)(const char *, int);
+
+    *(void **)&next = dlsym(RTLD_NEXT, "dlopen");
+    return next(file, mode & ~RTLD_DEEPBIND);
+}
+#endif
+
+void *vendor_load(const char *path, GError **error)
+{
+    void *library = dlopen(path, RTLD_LAZY);
+    const char *why = library ? NULL : dlerror();
+
+    /* The message starts with the file at fault, which for one that was found is its full path. */
+    if (why &&
+        (*path == '/' ? g_file_test(path, G_FILE_TEST_EXISTS) : !g_str_has_prefix(why, path)))
+        return bf_fail_null(error, BF_ERROR_SYSTEM, "cannot load %s: %s", path, why);
+    return library;
+}
+
+bool vendor_bind(void *library, const char *file, const Symbol *symbols, GError **error)
+{
+    for (; symbols->name; symbols++) {
+        void *function = dlsym(library, symbols->name);
+        if (function)
+            *(void **)symbols->slot = function;
+        else if (symbols->required)
+            return bf_fail(error, BF_ERROR_SYSTEM, "%s has no %s", file, symbols->name);
+    }
+    return true;
+}
+
+double vendor_gauge(double value)
+{
+    return value > 0 ? value : NAN;
+}
+
+/* It gets no name: the pid may be from another namespace, and mean something else in /proc. */
+void vendor_add_user(json_t *by_pid, unsigned pid)
+{
+    g_autofree char *key = g_strdup_printf("%u", pid);
+
+    json_object_set_new(by_pid, key, json_pack("{sI sn}", "pid", (json_int_t)pid, "busy"));
+}

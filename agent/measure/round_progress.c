@@ -1,0 +1,37 @@
+#include "agent/measure/round_progress.h"
+
+#include <math.h>
+
+#include "core/base/text.h"
+#include "core/measure/time_left.h"
+#include "core/report/notes.h"
+
+void round_progress_show(const RoundProgress *progress, const json_t *round)
+{
+    gint64 open = (gint64)json_array_size(json_object_get(round, "visits"));
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    g_string_printf(text, "measuring %s: round %d, %d point%s open", json_text(round, "comparison"),
+                    (int)json_integer_or(round, "index", 0) + 1, (int)open, text_plural(open));
+    if (progress->left_s > 0) {
+        g_autofree char *left = time_left_describe(progress->left_s);
+        g_string_append_printf(text, ", %s left", left);
+    }
+    json_each (note, progress->notes)
+        g_string_append_printf(text, "\n%s", json_string_value(note));
+    task_progress(progress->task, "%s", text->str);
+}
+
+void round_progress_update(RoundProgress *progress, const Ledger *ledger, const json_t *round)
+{
+    size_t known = json_array_size(progress->notes);
+    double own_s = time_left_s(ledger, round);
+
+    /* Later comparisons are taken to last as long as this one. */
+    progress->spent_s += json_number_or(round, "seconds", 0);
+    progress->left_s = fmin(own_s + progress->comparisons_after * (progress->spent_s + own_s),
+                            progress->budget_s - progress->spent_s);
+    notes_add_cases(progress->notes, ledger, json_array_get(progress->task->devices, 0));
+    if (json_array_size(progress->notes) > known)
+        round_progress_show(progress, round);
+}

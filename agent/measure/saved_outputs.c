@@ -1,0 +1,117 @@
+#include "agent/measure/saved_outputs.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "core/measure/output_compare.h"
+#include "core/protocol/line.h"
+#include "system/files.h"
+
+enum { CHUNK_BYTES = 256 * 1024 };
+G_STATIC_ASSERT((int)CHUNK_BYTES > (int)LINE_MAX_BYTES);
+
+/* Read, not mapped: outputs can be large, and a mapped file that shrinks would crash us. */
+typedef struct {
+    FILE *file;
+    char *chunk;
+    Comparand current;
+    bool ended;
+} Source;
+
+static bool open_source(Source *source, const char *path, GError **error)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+    struct stat info;
+
+    if (fd < 0)
+        return bf_fail(error, BF_ERROR_BENCHMARK, "did not save its outputs: %s",
+                       g_strerror(errno));
+    if (fstat(fd, &info) == 0 && S_ISREG(info.st_mode))
+        source->file = fdopen(fd, "r");
+    if (!source->file) {
+        fd_close(fd);
+        return bf_fail(error, BF_ERROR_BENCHMARK, "did not save its outputs in a plain file");
+    }
+    source->chunk = g_malloc(CHUNK_BYTES);
+    return true;
+}
+
+static bool read_heading(Source *source, GError **error)
+{
+    source->ended = !fgets(source->chunk, LINE_MAX_BYTES + 1, source->file);
+    if (source->ended)
+        return true;
+    source->chunk[strcspn(source->chunk, "\n")] = '\0';
+    return comparand_parse(source->chunk, &source->current, error);
+}
+
+static bool compare_elements(Source sources[SIDES], const Tolerance *tolerance,
+                             SavedComparison *found, Side *culprit, GError **error)
+{
+    const Comparand *output = &sources[LEGACY].current;
+    Differences differences = {0};
+
+    while (differences.seen < output->count) {
+        size_t count = MIN(output->count - differences.seen, CHUNK_BYTES / output->element_bytes);
+
+        for (Side side = LEGACY; side <= CANDIDATE; side++) {
+            *culprit = side;
+            if (fread(sources[side].chunk, output->element_bytes, count, sources[side].file) <
+                count)
+                return bf_fail(error, BF_ERROR_BENCHMARK, "saved only part of its output \"%s\"",
+                               output->name);
+        }
+        comparand_compare(output, tolerance, (guchar *)sources[LEGACY].chunk,
+                          (guchar *)sources[CANDIDATE].chunk, count, &differences);
+    }
+    found->tolerance_used = MAX(found->tolerance_used, differences.tolerance_used);
+    found->difference = comparand_describe(output, tolerance, &differences);
+    return true;
+}
+
+static bool compare_sources(Source sources[SIDES], const Tolerance *tolerance,
+                            SavedComparison *found, Side *culprit, GError **error)
+{
+    while (!found->difference) {
+        const Comparand *outputs[SIDES];
+
+        for (Side side = LEGACY; side <= CANDIDATE; side++) {
+            *culprit = side;
+            if (!read_heading(&sources[side], error))
+                return false;
+            outputs[side] = sources[side].ended ? NULL : &sources[side].current;
+        }
+        if (!outputs[LEGACY] && !outputs[CANDIDATE])
+            break;
+        found->difference = comparand_mismatch(outputs[LEGACY], outputs[CANDIDATE]);
+        if (!found->difference && !compare_elements(sources, tolerance, found, culprit, error))
+            return false;
+    }
+    return true;
+}
+
+void saved_comparison_clear(SavedComparison *found)
+{
+    g_free(found->difference);
+}
+
+bool saved_compare(const char *const paths[SIDES], const Tolerance *tolerance,
+                   SavedComparison *found, Side *culprit, GError **error)
+{
+    Source sources[SIDES] = {{0}};
+    bool going = true;
+
+    for (Side side = LEGACY; side <= CANDIDATE && going; side++) {
+        *culprit = side;
+        going = open_source(&sources[side], paths[side], error);
+    }
+    going = going && compare_sources(sources, tolerance, found, culprit, error);
+    for (Side side = LEGACY; side <= CANDIDATE; side++) {
+        if (sources[side].file)
+            fclose(sources[side].file);
+        g_free(sources[side].chunk);
+    }
+    return going;
+}

@@ -1,0 +1,125 @@
+#include "agent/measure/worker_calls.h"
+
+#include <math.h>
+
+#include "core/stats/rule.h"
+
+enum { FEW_CALLS = 2, SOME_CALLS = 5, MANY_CALLS = 32, MAX_SLICES = 3 };
+
+/* A long case gets MANY_CALLS only as far as they fit in this, but at least SOME_CALLS. */
+#define MANY_CALLS_S 0.2
+/* Where starting the workers takes long, longer slices cost next to nothing and are steadier. */
+#define SHARE_OF_START 0.1
+#define LONGEST_SLICE_S 0.02
+/* Sides that differ by more than this are looked at more closely. */
+#define UNEVEN_RATIO 1.1
+
+typedef struct {
+    double means_s[MAX_SLICES];
+    size_t count;
+    double layout_bias_s;
+    double memory, memory_floor; /* NAN if the worker cannot tell */
+    bool memory_on_host;
+} Calls;
+
+/* Only many calls can meet a slow one that comes rarely. A case gets them in its first round, and
+ * for as long as its sides differ. */
+static char *request_for(const Pair *pair, bool many)
+{
+    const Match *match = pair->match;
+    double estimate_s = fmax(line_number(pair->opened[LEGACY], "estimate"),
+                             line_number(pair->opened[CANDIDATE], "estimate"));
+    double count = many ? fmin(fmax(MANY_CALLS_S / estimate_s, SOME_CALLS), MANY_CALLS) : FEW_CALLS;
+    double share_s = fmin(SHARE_OF_START * match->start_s / SIDES, LONGEST_SLICE_S);
+
+    count = fmax(fmin(count, match->job->run_timeout_s / 2 / estimate_s), 1);
+    return g_strdup_printf("calls count=%d microseconds=%d", (int)count,
+                           (int)ceil(1e6 * fmin(fmax(share_s, match->job->slice_s / 2), 10)));
+}
+
+static bool take_slices(Pair *pair, bool many, Calls calls[SIDES], GError **error)
+{
+    g_autofree char *request = request_for(pair, many);
+    Side side = side_other(pair->first); /* which took the last slice */
+
+    for (int turn = 0; turn < SIDES; turn++, side = side_other(side)) {
+        Calls *taken = &calls[side];
+        g_autoptr(Line) reply =
+            pair_time(pair, side, request, "mean", &taken->means_s[taken->count++], error);
+        if (!reply)
+            return false;
+        taken->layout_bias_s = fmax(taken->layout_bias_s, line_number(reply, "layout_bias"));
+        taken->memory = line_number(reply, "memory");
+        taken->memory_floor = line_number(reply, "memory_floor");
+        taken->memory_on_host = json_text_is(reply->fields, "memory_on", "host");
+    }
+    return true;
+}
+
+static bool are_uneven(const Calls calls[SIDES])
+{
+    Calls legacy = calls[LEGACY], candidate = calls[CANDIDATE];
+    double ratio =
+        rule_median(candidate.means_s, candidate.count) / rule_median(legacy.means_s, legacy.count);
+
+    return ratio > UNEVEN_RATIO || ratio < 1 / UNEVEN_RATIO;
+}
+
+static json_t *add_reading(const Pair *pair, json_t *readings, const char *metric, const char *unit,
+                           const double *values, size_t count)
+{
+    json_t *reading = json_pack("{ss ss ss ss sb s[]}", "name", pair->name, "metric", metric,
+                                "unit", unit, "better", "lower", "secondary", true, "slices");
+
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(json_object_get(reading, "slices"), json_real(values[i]));
+    json_array_append_new(readings, reading);
+    return reading;
+}
+
+static bool is_amount(double bytes)
+{
+    return isfinite(bytes) && bytes >= 0;
+}
+
+bool calls_measure(Pair *pair, json_t *const readings[SIDES], GError **error)
+{
+    const Match *match = pair->match;
+    bool wants_time = ledger_wants_metric(match->ledger, pair->point, pair->name, "call_time");
+    bool wants_memory = !pair->state->lacks_memory &&
+                        ledger_wants_metric(match->ledger, pair->point, pair->name, "memory");
+    Calls calls[SIDES] = {0};
+
+    if (!match->workers[LEGACY]->can_call || !match->workers[CANDIDATE]->can_call ||
+        !(wants_time || wants_memory))
+        return true;
+    if (!take_slices(pair, pair->state->rounds == 0 || pair->state->uneven_calls, calls, error))
+        return false;
+    /* A mean includes any time for which the host was busy elsewhere. The median of three rarely
+     * does. */
+    if (wants_time && are_uneven(calls)) {
+        while (calls[LEGACY].count < MAX_SLICES) {
+            if (!take_slices(pair, true, calls, error))
+                return false;
+        }
+    }
+    pair->state->uneven_calls = are_uneven(calls);
+    pair->state->lacks_memory |= !is_amount(calls[LEGACY].memory) ||
+                                 !is_amount(calls[CANDIDATE].memory) ||
+                                 calls[LEGACY].memory_on_host != calls[CANDIDATE].memory_on_host;
+
+    for (Side side = LEGACY; side <= CANDIDATE; side++) {
+        const Calls *taken = &calls[side];
+        if (wants_time)
+            pair_put_layout_bias(
+                pair,
+                add_reading(pair, readings[side], "call_time", "s", taken->means_s, taken->count),
+                taken->layout_bias_s);
+        if (!wants_memory || pair->state->lacks_memory)
+            continue;
+        json_t *memory = add_reading(pair, readings[side], "memory", "bytes", &taken->memory, 1);
+        if (is_amount(taken->memory_floor))
+            json_put_number(memory, "floor", taken->memory_floor);
+    }
+    return true;
+}

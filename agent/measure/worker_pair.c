@@ -1,0 +1,138 @@
+#include "agent/measure/worker_pair.h"
+
+#include <string.h>
+
+#include "core/base/axes.h"
+
+void pair_clear(Pair *pair)
+{
+    for (Side side = LEGACY; side <= CANDIDATE; side++) {
+        line_free(g_steal_pointer(&pair->opened[side]));
+        json_decref(g_steal_pointer(&pair->checked[side]));
+    }
+}
+
+void pair_begin_case(Pair *pair, const char *name)
+{
+    g_autofree char *label = axes_case_label(name, pair->point);
+
+    pair_clear(pair);
+    pair->name = name;
+    pair->take_turns = false;
+    pair->cases++;
+    pair->state = g_hash_table_lookup(pair->match->case_states, label);
+    if (!pair->state) {
+        pair->state = g_new0(CaseState, 1);
+        g_hash_table_insert(pair->match->case_states, g_steal_pointer(&label), pair->state);
+    }
+}
+
+Line *pair_ask(Pair *pair, Side side, const char *request, json_t *names, bool *out_of_memory,
+               GError **error)
+{
+    g_autoptr(Line) reply = worker_ask(pair->match->workers[side], request, names, error);
+
+    pair->culprit = side;
+    if (!reply || !line_is(reply, "error"))
+        return g_steal_pointer(&reply);
+    if (out_of_memory && json_text_is(reply->fields, "kind", "memory")) {
+        *out_of_memory = true;
+        return NULL;
+    }
+    return bf_fail_null(error, BF_ERROR_BENCHMARK, "reported an error: %.1000s",
+                        json_text_or(reply->fields, "message", "it gave no reason"));
+}
+
+Line *pair_time(Pair *pair, Side side, const char *request, const char *key, double *seconds,
+                GError **error)
+{
+    if (!pair_open(pair, side, error))
+        return NULL;
+    monitor_mark(pair->match->monitor, &side);
+    g_autoptr(Line) reply = pair_ask(pair, side, request, NULL, NULL, error);
+    monitor_mark(pair->match->monitor, NULL);
+    if (!reply)
+        return NULL;
+    *seconds = line_number(reply, key);
+    if (!(*seconds >= G_MINDOUBLE))
+        return bf_fail_null(error, BF_ERROR_BENCHMARK,
+                            "gave \"%.40s\" as a time, which must be above zero",
+                            json_text_or(reply->fields, key, ""));
+    return g_steal_pointer(&reply);
+}
+
+void pair_put_layout_bias(const Pair *pair, json_t *reading, double bias_s)
+{
+    if (pair->match->parents_reused && bias_s > json_number_or(reading, "layout_bias", 0))
+        json_put_number(reading, "layout_bias", bias_s);
+}
+
+GString *pair_request(const Pair *pair, Side side, const char *verb)
+{
+    g_autoptr(json_t) point = match_point(pair->match, side, pair->visit);
+    GString *request = g_string_new(verb);
+
+    line_add_point(request, point);
+    return request;
+}
+
+bool pair_close(Pair *pair, Side side, GError **error)
+{
+    if (!pair->open[side])
+        return true;
+    pair->open[side] = false;
+    g_autoptr(Line) reply = pair_ask(pair, side, "close", NULL, NULL, error);
+    return reply != NULL;
+}
+
+/* Two timers measure different things, so a change of timer would pass for a change of speed. */
+static bool check_timer(Pair *pair, Side side, GError **error)
+{
+    const char *timer = json_text(pair->opened[side]->fields, "timer");
+    const char *legacy = pair->state->timers[LEGACY], *candidate = pair->state->timers[CANDIDATE];
+    char *first = pair->state->timers[side];
+    size_t size = sizeof pair->state->timers[side];
+
+    if (!timer)
+        return true;
+    if (*first && strncmp(timer, first, size - 1) != 0)
+        return bf_fail(error, BF_ERROR_BENCHMARK,
+                       "changed its timer from \"%.40s\" to \"%.40s\" between rounds. Choose one "
+                       "with timer= in the benchmark",
+                       first, timer);
+    g_strlcpy(first, timer, size);
+    if (!*legacy || !*candidate || g_str_equal(legacy, candidate))
+        return true;
+    pair->culprit = CANDIDATE;
+    return bf_fail(
+        error, BF_ERROR_BENCHMARK,
+        "uses the timer \"%.40s\" and the legacy side \"%.40s\", so their times cannot be "
+        "compared. Choose one for both with timer= in the benchmark",
+        candidate, legacy);
+}
+
+bool pair_open(Pair *pair, Side side, GError **error)
+{
+    if (pair->open[side])
+        return true;
+    g_autoptr(GString) request = pair_request(pair, side, "open");
+    if (pair->state->rounds == 0)
+        line_add(request, "probe", "1");
+    line_add(request, "name", pair->name);
+
+    while (!pair->open[side]) {
+        bool crowded = false;
+        if (pair->take_turns && !pair_close(pair, side_other(side), error))
+            return false;
+        Line *reply = pair_ask(pair, side, request->str, NULL,
+                               pair->open[side_other(side)] ? &crowded : NULL, error);
+        if (!reply && !crowded)
+            return false;
+        line_free(pair->opened[side]);
+        pair->opened[side] = reply;
+        pair->open[side] = !crowded;
+        pair->take_turns |= crowded;
+    }
+    pair->state->stray_work |= line_number(pair->opened[side], "stray") == 1;
+    return check_timer(pair, side, error);
+}

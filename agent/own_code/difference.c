@@ -1,0 +1,269 @@
+#include "agent/own_code/difference.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+#include "agent/build/outputs.h"
+#include "agent/own_code/pip_records.h"
+#include "system/files.h"
+
+/* Sets of texts. Paths are from the top of a checkout. */
+struct Difference {
+    GHashTable *files, *changed;
+    GHashTable *roots;    /* folders from which Python packages are installed: "" or "src/", say */
+    GHashTable *binaries; /* binary_name() of the changed programs and shared libraries */
+};
+
+static GHashTable *set_new(void)
+{
+    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+}
+
+static GPtrArray *members(GHashTable *set)
+{
+    GPtrArray *texts = g_ptr_array_new();
+    GHashTableIter iter;
+    void *text;
+
+    g_hash_table_iter_init(&iter, set);
+    while (g_hash_table_iter_next(&iter, &text, NULL))
+        g_ptr_array_add(texts, text);
+    return texts;
+}
+
+Difference *difference_new(void)
+{
+    Difference *difference = g_new(Difference, 1);
+
+    *difference = (Difference){set_new(), set_new(), set_new(), set_new()};
+    g_hash_table_add(difference->roots, g_strdup(""));
+    return difference;
+}
+
+void difference_free(Difference *difference)
+{
+    if (!difference)
+        return;
+    g_hash_table_unref(difference->files);
+    g_hash_table_unref(difference->changed);
+    g_hash_table_unref(difference->roots);
+    g_hash_table_unref(difference->binaries);
+    g_free(difference);
+}
+
+static bool is_never_installed(const char *path)
+{
+    static const char *const folders[] = {"bench",       "benchmark",  "benchmarks", "doc",
+                                          "docs",        "example",    "examples",   "external",
+                                          "stubs",       "test",       "tests",      "third_party",
+                                          "third-party", "thirdparty", "3rdparty",   "deps",
+                                          "extern",      "submodules", "vendor",     NULL};
+    g_auto(GStrv) parts = g_strsplit(path, "/", -1);
+
+    for (char **part = parts; *part && part[1]; part++) {
+        if (g_strv_contains(folders, *part))
+            return true;
+    }
+    return false;
+}
+
+/* A file's name, less the version of a shared library. */
+static char *binary_name(const char *path)
+{
+    char *name = g_path_get_basename(path), *version = strstr(name, ".so.");
+
+    if (version)
+        version[strlen(".so")] = '\0';
+    return name;
+}
+
+static void note_roots(Difference *difference, const char *path)
+{
+    static const char *const marks[] = {"pyproject.toml", "setup.cfg", "setup.py", NULL};
+    static const char *const folders[] = {"lib/", "python/", "src/"};
+
+    for (const char *part = path, *end;; part = end + 1) {
+        end = strchr(part, '/');
+        if (!end && g_strv_contains(marks, part))
+            g_hash_table_add(difference->roots, g_strndup(path, (gsize)(part - path)));
+        if (!end)
+            return;
+        for (size_t i = 0; i < G_N_ELEMENTS(folders); i++) {
+            if (g_str_has_prefix(part, folders[i]))
+                g_hash_table_add(difference->roots, g_strndup(path, (gsize)(end + 1 - path)));
+        }
+    }
+}
+
+static void note_change(Difference *difference, const char *path, mode_t mode)
+{
+    g_autofree char *name = binary_name(path);
+    bool is_library = g_str_has_prefix(name, "lib") && g_str_has_suffix(name, ".so");
+    bool is_program = (mode & S_IXUSR) && !strchr(name, '.');
+
+    g_hash_table_add(difference->changed, g_strdup(path));
+    if ((is_library || is_program) && !is_never_installed(path))
+        g_hash_table_add(difference->binaries, g_steal_pointer(&name));
+}
+
+void difference_add(Difference *difference, const char *one, const char *other)
+{
+    const char *const checkouts[] = {one, other};
+    g_autoptr(GHashTable) compared = set_new();
+
+    for (int side = 0; side < 2; side++) {
+        g_autoptr(GHashTable) survey = outputs_survey(checkouts[side], (const char *[]){"", NULL});
+        g_autoptr(GPtrArray) entries = members(survey);
+
+        for (guint i = 0; i < entries->len; i++) {
+            const char *path = strchr(entries->pdata[i], ' ') + 1;
+            g_autofree char *ours = g_build_filename(checkouts[side], path, NULL);
+            g_autofree char *theirs = g_build_filename(checkouts[!side], path, NULL);
+            struct stat info;
+
+            if (strstr(path, "__pycache__/") || !g_hash_table_add(compared, g_strdup(path)) ||
+                lstat(ours, &info) != 0 || !S_ISREG(info.st_mode))
+                continue;
+            g_hash_table_add(difference->files, g_strdup(path));
+            if (!is_never_installed(path))
+                note_roots(difference, path);
+            if (!files_are_equal(ours, theirs))
+                note_change(difference, path, info.st_mode);
+        }
+    }
+}
+
+static bool has_file(const Difference *difference, const char *folder, const char *name)
+{
+    g_autofree char *path = g_strconcat(folder, name, NULL);
+
+    return g_hash_table_contains(difference->files, path);
+}
+
+/* The name of the installable Python module or package that `path` is part of, or NULL. */
+static char *import_name(const Difference *difference, const char *path)
+{
+    bool is_module = g_str_has_suffix(path, ".py") && !g_str_has_suffix(path, "setup.py");
+    const char *rest = pip_installed_path(path) ? pip_installed_path(path) : path;
+
+    if (is_never_installed(path))
+        return NULL;
+    for (const char *end = rest; (end = strchr(end, '/')); end++) {
+        g_autofree char *folder = g_strndup(path, (gsize)(end + 1 - path));
+        if (has_file(difference, folder, "__init__.py"))
+            return g_strndup(rest, strcspn(rest, "/"));
+        if (g_hash_table_contains(difference->roots, folder))
+            rest = end + 1;
+    }
+    /* At the top, a folder with no __init__.py more likely holds scripts than a package. */
+    return is_module && (rest > path || !strchr(path, '/')) ? g_strndup(rest, strcspn(rest, "./"))
+                                                            : NULL;
+}
+
+static bool has_package(const Difference *difference, const GPtrArray *paths)
+{
+    for (guint i = 0; i < paths->len; i++) {
+        const char *path = paths->pdata[i];
+        g_autofree char *name =
+            g_str_has_suffix(path, "/__init__.py") ? import_name(difference, path) : NULL;
+        if (name)
+            return true;
+    }
+    return false;
+}
+
+bool difference_went_unused(const Difference *difference, const GPtrArray *opened)
+{
+    g_autoptr(GPtrArray) files = members(difference->files);
+    g_autoptr(GPtrArray) changed = members(difference->changed);
+    g_autoptr(GPtrArray) binaries = members(difference->binaries);
+    g_autoptr(GHashTable) unused = set_new();
+    bool used_any = false, ran_python = false;
+
+    for (guint i = 0; i < binaries->len; i++)
+        g_hash_table_add(unused, g_strdup(binaries->pdata[i]));
+    for (guint i = 0; i < changed->len; i++) {
+        char *name = import_name(difference, changed->pdata[i]);
+        if (name)
+            g_hash_table_add(unused, name);
+    }
+    for (guint i = 0; i < opened->len; i++) {
+        const char *path = opened->pdata[i];
+        g_autofree char *module = import_name(difference, path);
+        g_autofree char *binary = binary_name(path);
+
+        ran_python |= g_str_has_suffix(path, ".py");
+        used_any |= g_hash_table_contains(difference->changed, path);
+        used_any |= module && g_hash_table_remove(unused, module);
+        used_any |= !is_never_installed(path) && g_hash_table_remove(unused, binary);
+    }
+    /* A package's compiled part can differ while its own folder does not. */
+    bool offers_package = has_package(difference, files) || has_file(difference, "", "setup.py");
+    bool skipped_packages = ran_python && offers_package && !has_package(difference, opened);
+    return skipped_packages || (changed->len && (!used_any || g_hash_table_size(unused)));
+}
+
+static bool has_module(const Difference *difference, const char *module)
+{
+    g_autoptr(GPtrArray) roots = members(difference->roots);
+
+    for (guint i = 0; i < roots->len && !is_never_installed(module); i++) {
+        if (has_file(difference, roots->pdata[i], module) &&
+            !(*(char *)roots->pdata[i] && has_file(difference, roots->pdata[i], "__init__.py")))
+            return true;
+    }
+    return false;
+}
+
+/* The path from the folder on Python's search path, or NULL for a script or the standard library.
+ */
+static const char *module_path(const char *path)
+{
+    if (pip_installed_path(path))
+        return pip_installed_path(path);
+    if (strstr(path, "/lib/python3") || strstr(path, "/lib64/python3"))
+        return NULL;
+    for (const char *start = path + 1, *end; (end = strchr(start, '/')); start = end + 1) {
+        g_autofree char *mark = g_strdup_printf("%.*s/__init__.py", (int)(end - path), path);
+        if (g_file_test(mark, G_FILE_TEST_EXISTS))
+            return start;
+    }
+    return NULL;
+}
+
+bool difference_is_project(const Difference *difference, const char *folder)
+{
+    g_autofree char *root = g_strconcat(folder, *folder ? "/" : "", NULL);
+
+    return g_hash_table_size(difference->changed) && g_hash_table_contains(difference->roots, root);
+}
+
+char *difference_match_code(const Difference *difference, const char *path)
+{
+    if (g_str_has_suffix(path, ".py")) {
+        const char *module = module_path(path);
+        return module && has_module(difference, module) ? g_strdup(module) : NULL;
+    }
+    g_autofree char *name = binary_name(path);
+    bool may_be_one = strstr(path, "bin/") || g_str_has_suffix(name, ".so");
+    return may_be_one && g_hash_table_contains(difference->binaries, name) ? g_steal_pointer(&name)
+                                                                           : NULL;
+}
+
+char *difference_match_header(const Difference *difference, const char *path)
+{
+    const char *include = g_strrstr(path, "/include/");
+
+    if (!include)
+        return NULL;
+    g_autoptr(GPtrArray) changed = members(difference->changed);
+    for (guint i = 0; i < changed->len; i++) {
+        const char *name = include + strlen("/include/"), *own = changed->pdata[i];
+        /* A name with no folder, such as error.h, may be anyone's, unless it is offered as one. */
+        const char *ending = strchr(name, '/') ? name - 1 : include;
+        if ((g_str_has_suffix(own, ending) || g_str_equal(own, ending + 1)) &&
+            !is_never_installed(own))
+            return g_strdup(name);
+    }
+    return NULL;
+}

@@ -1,0 +1,390 @@
+#include "agent/own_code/own_code.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "agent/build/accesses.h"
+#include "agent/build/user_clone.h"
+#include "agent/measure/measurement.h"
+#include "agent/own_code/difference.h"
+#include "agent/own_code/outside_code.h"
+#include "agent/own_code/pip_records.h"
+#include "core/base/text.h"
+#include "core/base/verdict.h"
+#include "system/files.h"
+
+#define ROUND_LOG "round-accesses"
+
+#define CLONE_CURE "Use paths relative to the checkout, and make what git ignores in \"build\". "
+#define OUTSIDE_CURE "Have \"build\" write inside the checkout or $BENCHFARM_PREFIX, and use that. "
+#define COPY_CURE "Uninstall that copy, or name the side's own by a path relative to the checkout. "
+#define PYTHON_CURE                                                                                \
+    "Name the folder that holds the package in PYTHONPATH, as in \"env\": {\"PYTHONPATH\": "       \
+    "\"src\"}, and start Python without -I or -E; or install the package in \"build\". "
+#define TO_ALLOW "If the sides should share that file, set \"env\": {\"BENCHFARM_CLONE\": \"\"}"
+
+struct OwnCode {
+    const Task *task;
+    const Job *job;
+    Build *(*builds)[SIDES];
+    UserClone *clone;
+    Difference *difference;
+    PipRecords *pip;
+    OutsideCode *outside;
+    Watch *clone_watch, *sides_watch;
+};
+
+OwnCode *own_code_new(const Task *task, const Job *job, Builds builds)
+{
+    OwnCode *check = g_new(OwnCode, 1);
+
+    *check = (OwnCode){.task = task,
+                       .job = job,
+                       .builds = builds,
+                       .clone = user_clone_new(task->origin, task->cache_dir),
+                       .difference = difference_new(),
+                       .pip = pip_records_new(),
+                       .clone_watch = watch_new(),
+                       .sides_watch = watch_new()};
+    check->outside = outside_code_new(check->clone);
+    user_clone_watch(check->clone, check->clone_watch);
+    return check;
+}
+
+void own_code_free(OwnCode *check)
+{
+    if (!check)
+        return;
+    outside_code_free(check->outside);
+    user_clone_free(check->clone);
+    difference_free(check->difference);
+    pip_records_free(check->pip);
+    watch_free(check->clone_watch);
+    watch_free(check->sides_watch);
+    g_free(check);
+}
+
+/* One of the task's builds, the candidate's first; NULL if there is none, or it may share code. */
+static Build *checked_build(const OwnCode *check, int index, Side *side)
+{
+    Side revision = CANDIDATE - index / SIDES, variant = CANDIDATE - index % SIDES;
+    Build *build = check->builds[revision][variant];
+
+    if (side)
+        *side = check->task->run->across_commits ? revision : variant;
+    return build && g_strcmp0(g_environ_getenv(build->env, "BENCHFARM_CLONE"), "") != 0 ? build
+                                                                                        : NULL;
+}
+
+/* Python reads a module's bytecode in place of its source. */
+static GPtrArray *sources_of(const GPtrArray *paths)
+{
+    GPtrArray *sources = g_ptr_array_new_with_free_func(g_free);
+
+    for (guint i = 0; i < paths->len; i++) {
+        const char *path = paths->pdata[i], *cache = strstr(path, "/__pycache__/");
+        const char *name = cache ? cache + strlen("/__pycache__/") : NULL;
+
+        g_ptr_array_add(sources, cache ? g_strdup_printf("%.*s/%.*s.py", (int)(cache - path), path,
+                                                         (int)strcspn(name, "."), name)
+                                       : g_strdup(path));
+    }
+    return sources;
+}
+
+static GPtrArray *take_opened(Watch *watch, bool *complete)
+{
+    g_autoptr(GPtrArray) paths = watch_take(watch, complete);
+
+    return sources_of(paths);
+}
+
+static const char *find_in_clone(const OwnCode *check, const Build *build, const GPtrArray *paths)
+{
+    for (guint i = 0; i < paths->len; i++) {
+        if (user_clone_replaces(check->clone, paths->pdata[i], build->checkout))
+            return paths->pdata[i];
+    }
+    return NULL;
+}
+
+/* A sandbox shows a side's folder under the name that we know it by, whatever links that has. */
+static bool is_own(const Build *build, const char *path)
+{
+    return files_within(path, build->slot->built_in) || files_within(path, build->slot->dir) ||
+           files_really_within(path, build->slot->built_in) ||
+           files_really_within(path, build->slot->dir);
+}
+
+static bool read_own(const Build *build, const GPtrArray *paths, const char *name)
+{
+    g_autofree char *ending = g_strconcat("/", name, NULL);
+
+    for (guint i = 0; i < paths->len; i++) {
+        const char *found = g_strrstr(paths->pdata[i], ending);
+        const char *rest = found ? found + strlen(ending) : NULL;
+        /* A library's version may follow. */
+        if (rest && (!*rest || (*rest == '.' && g_ascii_isdigit(rest[1]))) &&
+            is_own(build, paths->pdata[i]))
+            return true;
+    }
+    return false;
+}
+
+/* If `path` is an installed copy, returns how the path of a side's own would end. */
+typedef char *Matcher(const OwnCode *check, const char *path);
+
+static char *match_header(const OwnCode *check, const char *path)
+{
+    return difference_match_header(check->difference, path);
+}
+
+/* A module that was compiled or renamed as it was installed has no namesake in the checkout. */
+static char *match_code(const OwnCode *check, const char *path)
+{
+    bool is_module = g_str_has_suffix(path, ".py") || g_str_has_suffix(path, ".so");
+    const char *source =
+        is_module && check->task->origin ? pip_records_source(check->pip, path) : NULL;
+    const char *folder = source ? user_clone_place(check->clone, source) : NULL;
+
+    return folder && difference_is_project(check->difference, folder)
+               ? g_strdup(pip_installed_path(path))
+               : difference_match_code(check->difference, path);
+}
+
+static const char *find_copy(const OwnCode *check, const Build *build, const GPtrArray *paths,
+                             Matcher *match)
+{
+    for (guint i = 0; i < paths->len; i++) {
+        const char *path = paths->pdata[i], *place = user_clone_place(check->clone, path);
+        g_autofree char *name = match(check, path);
+        g_autofree char *twin = place ? g_build_filename(build->checkout, place, NULL) : NULL;
+
+        /* What is in the working tree was compared with its twin. */
+        if (name && !is_own(build, path) && !(twin && g_file_test(twin, G_FILE_TEST_EXISTS)) &&
+            !read_own(build, paths, name))
+            return path;
+    }
+    return NULL;
+}
+
+/* `what` is "build" or "side". Where its log may lack something, what the watch saw `opened` counts
+ * against it. */
+static json_t *judge(const OwnCode *check, const Build *build, Side side, const char *what,
+                     const GPtrArray *read, const GPtrArray *opened, Matcher *match)
+{
+    g_autoptr(GPtrArray) paths = sources_of(read);
+    const char *certain = find_in_clone(check, build, paths);
+    const char *shared = certain || !opened ? certain : find_in_clone(check, build, opened);
+    const char *path = shared ? shared : find_copy(check, build, paths, match);
+
+    if (!path)
+        return NULL;
+    g_autofree char *shown = text_printable(path, -1);
+    return failure_new(
+        VERDICT_FAILED, side_name(side), NULL,
+        "the %s %s%s used %s, %s, so both sides would run the same code. %s" TO_ALLOW,
+        side_name(side), what, shared && !certain ? ", or another program at the same time," : "",
+        shown, shared ? "in your working tree" : "an installed copy, in place of its own",
+        g_str_has_suffix(path, ".py") || pip_installed_path(path) ? PYTHON_CURE
+        : shared                                                  ? CLONE_CURE
+                                                                  : COPY_CURE);
+}
+
+/* A folder inside the working tree is left to judge(), since its tracked files may be shared. */
+static json_t *judge_outside(const OwnCode *check, const Build *build, Side side,
+                             const GPtrArray *read)
+{
+    for (guint i = 0; i < read->len; i++) {
+        const char *path = read->pdata[i];
+        bool overwritten = outside_code_is_overwritten(check->outside, path);
+
+        if (!overwritten && (!check->task->origin || is_own(build, path) ||
+                             files_within(path, check->task->origin) ||
+                             !outside_code_is_prebuilt(check->outside, path)))
+            continue;
+        g_autofree char *shown = text_printable(path, -1);
+        return failure_new(
+            VERDICT_FAILED, side_name(side), NULL,
+            "the %s side used %s, which %s, so both sides would run the same code. " OUTSIDE_CURE
+                TO_ALLOW,
+            side_name(side), shown,
+            overwritten ? "each side's build overwrites" : "was built from your working tree");
+    }
+    return NULL;
+}
+
+static void compare_commits(OwnCode *check)
+{
+    const Revision *revisions = check->task->run->revisions;
+
+    for (Side variant = LEGACY; variant <= CANDIDATE; variant++) {
+        const Build *pair[] = {check->builds[LEGACY][variant], check->builds[CANDIDATE][variant]};
+
+        /* A trial has one tree, and looks for what a later comparison would refuse. */
+        if (!pair[0] || !pair[1] ||
+            (!check->task->is_trial &&
+             g_str_equal(revisions[LEGACY].tree, revisions[CANDIDATE].tree)))
+            continue;
+        difference_add(check->difference, pair[0]->checkout, pair[1]->checkout);
+        for (int i = 0; i < SIDES; i++) {
+            for (const char *const *name = build_cache_folders; *name; name++) {
+                g_autofree char *folder = g_build_filename(pair[i]->slot->dir, *name, NULL);
+                watch_add(check->sides_watch, folder, NULL, NULL);
+            }
+        }
+    }
+}
+
+/* Whether an earlier one of the task's builds is of the same tree, with the same settings. */
+static bool repeats_a_build(const OwnCode *check, int index)
+{
+    const Build *build = checked_build(check, index, NULL);
+
+    for (int i = 0; i < index; i++) {
+        const Build *other = checked_build(check, i, NULL);
+        if (other && json_text_is(other->provenance, "key", json_text(build->provenance, "key")))
+            return true;
+    }
+    return false;
+}
+
+json_t *own_code_check_builds(OwnCode *check)
+{
+    g_autoptr(GPtrArray) opened = take_opened(check->clone_watch, NULL);
+    json_t *failure = NULL;
+
+    compare_commits(check);
+    for (int i = 0; check->job->build && i < SIDES * SIDES && !failure; i++) {
+        Side side;
+        const Build *build = checked_build(check, i, &side);
+        g_autoptr(Accesses) log = build ? accesses_load(build->slot->dir, BUILD_LOG) : NULL;
+
+        if (!log)
+            continue;
+        failure = judge(check, build, side, "build", log->read, log->missed ? opened : NULL,
+                        match_header);
+        /* In a sandbox, all that a build can write to is its own. */
+        if (!cell_confines(build->cell) && !repeats_a_build(check, i))
+            outside_code_add_build(check->outside, log->written, build->slot->built_in);
+    }
+    /* We have been reading files ourselves. */
+    g_ptr_array_unref(watch_take(check->clone_watch, NULL));
+    g_ptr_array_unref(watch_take(check->sides_watch, NULL));
+    return failure;
+}
+
+/* What the sides have opened of their own, from the top of a checkout or a prefix. */
+static GPtrArray *take_own_files(const OwnCode *check)
+{
+    g_autoptr(GPtrArray) opened = take_opened(check->sides_watch, NULL);
+    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+
+    for (guint i = 0; i < opened->len; i++) {
+        for (int j = 0; j < SIDES * SIDES; j++) {
+            const Build *build = check->builds[j / SIDES][j % SIDES];
+            const char *path = opened->pdata[i];
+
+            if (build && files_within(path, build->slot->dir))
+                g_ptr_array_add(paths,
+                                g_strdup(strchr(path + strlen(build->slot->dir) + 1, '/') + 1));
+        }
+    }
+    return paths;
+}
+
+static bool is_in_doubt(const OwnCode *check)
+{
+    bool complete;
+    g_autoptr(GPtrArray) in_clone = take_opened(check->clone_watch, &complete);
+    g_autoptr(GPtrArray) in_sides = take_own_files(check);
+    bool doubt = !complete || outside_code_is_overwritten(check->outside, NULL) ||
+                 difference_went_unused(check->difference, in_sides);
+
+    for (int i = 0; i < SIDES * SIDES; i++) {
+        const Build *build = checked_build(check, i, NULL);
+        if (build && (doubt || find_in_clone(check, build, in_clone)))
+            return true;
+    }
+    return false;
+}
+
+static void ignore_progress(G_GNUC_UNUSED void *context, G_GNUC_UNUSED const char *text)
+{
+}
+
+static bool ignore_log(G_GNUC_UNUSED void *context, G_GNUC_UNUSED const char *name,
+                       G_GNUC_UNUSED const char *text, G_GNUC_UNUSED GError **error)
+{
+    return true;
+}
+
+static bool end_match(G_GNUC_UNUSED void *context, G_GNUC_UNUSED json_t *round, GError **error)
+{
+    return bf_fail(error, BF_ERROR_CANCELLED, "one round is enough");
+}
+
+/* One round of each comparison. Its failures are no verdict on the code, which we slow down. */
+static void play_followed_round(const OwnCode *check)
+{
+    const Run *run = check->task->run;
+    g_autoptr(GRand) random = g_rand_new_with_seed(run->seed);
+    g_autoptr(json_t) notes = json_array();
+    Task task = *check->task;
+
+    task.follows_runs = true;
+    task.on_progress = ignore_progress;
+    task.on_log = ignore_log;
+    task.on_round = end_match;
+    for (int i = 0; i < run->comparison_count; i++) {
+        const Comparison *comparison = &run->comparisons[i];
+        if (comparison->stage == STAGE_CONFIRM) /* it has the sides of the sweep */
+            continue;
+        g_autoptr(Ledger) ledger = ledger_new(check->job, comparison, run_shares(run), NULL);
+        Match match = {.task = &task,
+                       .job = check->job,
+                       .random = random,
+                       .ledger = ledger,
+                       .progress = {.task = &task, .notes = notes}};
+
+        for (Side side = LEGACY; side <= CANDIDATE; side++)
+            match.sides[side] =
+                check->builds[comparison->revision[side]][comparison->variant[side]];
+        json_decref(match_play(&match, check->job->budget_s));
+    }
+}
+
+json_t *own_code_check_rounds(OwnCode *check, json_t *warnings)
+{
+    g_autoptr(GError) error = NULL;
+    json_t *failure = NULL;
+
+    if (!is_in_doubt(check))
+        return NULL;
+    task_progress(check->task, "checking that each side runs its own code");
+    g_ptr_array_unref(watch_take(check->clone_watch, NULL));
+    play_followed_round(check);
+    if (!stop_check(check->task->stop, &error))
+        return task_farm_failure(error);
+
+    g_autoptr(GPtrArray) opened = take_opened(check->clone_watch, NULL);
+    for (int i = 0; i < SIDES * SIDES && !failure; i++) {
+        Side side;
+        const Build *build = checked_build(check, i, &side);
+
+        if (!build)
+            continue;
+        accesses_keep(build->slot->dir, ROUND_LOG);
+        g_autoptr(Accesses) log = accesses_load(build->slot->dir, ROUND_LOG);
+        failure = judge(check, build, side, "side", log->read,
+                        log->missed || log->server ? opened : NULL, match_code);
+        if (!failure)
+            failure = judge_outside(check, build, side, log->read);
+        if (log->missed && !json_array_size(warnings))
+            json_array_append_new(
+                warnings, json_sprintf("Whether the sides ran an installed copy in place of their "
+                                       "own code could not be checked in full, since %s.",
+                                       log->missed));
+    }
+    return failure;
+}

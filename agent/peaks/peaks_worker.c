@@ -1,0 +1,261 @@
+#include "agent/peaks/peaks_worker.h"
+
+#include <fcntl.h>
+#include <math.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "agent/build/outputs.h"
+#include "agent/sandbox/environment.h"
+#include "agent/worker/worker.h"
+#include "core/base/text.h"
+#include "core/protocol/device.h"
+#include "system/files.h"
+#include "system/lock.h"
+
+#define HOST_PROGRAM "lib/peaks_host"
+#define SOURCES "share/kernels/peaks"
+
+enum {
+    BUILD_TIMEOUT_S = 600,
+    REPLY_TIMEOUT_S = 120,
+    UNUSED_BUILD_AGE_S = 30 * 24 * 3600,
+    LOG_LINES = 20,
+    LOG_LINE_CHARS = 300,
+    SEED = 1,
+};
+
+struct PeaksWorker {
+    const Task *task;
+    char *dir, *program, *omission;
+    GStrv env;
+    Worker *child;
+    bool flush;
+};
+
+char *peaks_worker_digest(void)
+{
+    g_autofree char *root = files_install_root();
+
+    return outputs_digest(root,
+                          (const char *[]){SOURCES, "share/kernels/build", "share/kernels/embed",
+                                           "include", "lib/libbenchfarm.a", HOST_PROGRAM, NULL},
+                          NULL);
+}
+
+/* A compiler may quote a whole expanded macro in one line. */
+static char *end_of(char *log)
+{
+    g_autofree char *end = text_last_lines(g_strchomp(log), LOG_LINES);
+    g_auto(GStrv) lines = g_strsplit(end, "\n", -1);
+
+    for (char **line = lines; *line; line++) {
+        g_autofree char *whole = *line;
+        *line = text_clip(whole, LOG_LINE_CHARS);
+    }
+    return g_strjoinv("\n", lines);
+}
+
+static void append_log(GError **error, const Process *process)
+{
+    g_autofree char *log = process ? process_log(process) : g_strdup("");
+    g_autofree char *end = end_of(log);
+
+    if (!error || !*error || !*end)
+        return;
+    char *message = g_strconcat((*error)->message, "\n", end, NULL);
+    g_free((*error)->message);
+    (*error)->message = message;
+}
+
+/* The log is written last, and so marks a finished build. */
+static bool build(PeaksWorker *worker, const char *root, GError **error)
+{
+    g_autofree char *script = g_build_filename(root, SOURCES, "build", NULL);
+    g_autofree char *log_path = g_build_filename(worker->dir, "log", NULL);
+
+    if (!g_file_test(log_path, G_FILE_TEST_EXISTS) || access(worker->program, X_OK) != 0) {
+        ProcessSpec spec = {.argv = (const char *[]){"/bin/sh", script, worker->program, NULL},
+                            .dir = worker->dir,
+                            .env = worker->env,
+                            .stop = worker->task->stop};
+
+        task_progress(worker->task, "building the worker that measures peaks");
+        files_remove(log_path);
+        g_autoptr(Process) process = process_start(&spec, error);
+        if (!process || !process_wait(process, BUILD_TIMEOUT_S, error)) {
+            g_prefix_error(error, "the worker that measures peaks could not be built: its build ");
+            append_log(error, process);
+            return false;
+        }
+        g_autofree char *log = process_log(process);
+        if (!files_replace(worker->dir, "log", log, error))
+            return false;
+    }
+    g_autofree char *log = files_tail(log_path, PROCESS_LOG_BYTES);
+    g_autofree char *end = end_of(log);
+    if (strstr(end, "left out: "))
+        worker->omission = g_strconcat("the compiler refused some matrix kernels\n", end, NULL);
+    return true;
+}
+
+static bool make_folders(const char *dir, GError **error)
+{
+    for (const char *const *name = (const char *[]){"src", "home", "tmp", NULL}; *name; name++) {
+        g_autofree char *path = g_build_filename(dir, *name, NULL);
+        if (!files_make_dir(path, error))
+            return false;
+    }
+    utimensat(AT_FDCWD, dir, NULL, 0); /* for the sweep */
+    return true;
+}
+
+PeaksWorker *peaks_worker_new(const Task *task, GError **error)
+{
+    json_t *device = json_array_get(task->devices, 0);
+    g_autoptr(json_t) devices = json_pack("[O]", device);
+    g_autoptr(PeaksWorker) worker = g_new0(PeaksWorker, 1);
+    g_autofree char *root = files_install_root();
+    g_autofree char *digest = peaks_worker_digest();
+    g_autofree char *top = g_build_filename(task->cache_dir, "peaks", NULL);
+    g_autofree char *locks = g_build_filename(task->cache_dir, "locks", NULL);
+    g_autofree char *identity =
+        g_strjoin("\n", digest, device_backend(device), json_text_or(device, "arch", ""),
+                  json_text_or(device, "driver", ""), NULL);
+    g_autofree char *key = text_digest(identity, 16);
+    const Job job = {0};
+    g_auto(GStrv) env = environment_for_job(task->env, &job, job.variants, devices);
+    bool prebuilt = g_str_equal(device_backend(device), "host");
+
+    worker->task = task;
+    worker->dir = g_strconcat(top, "/build-", key, NULL);
+    worker->program = prebuilt ? g_build_filename(root, HOST_PROGRAM, NULL)
+                               : g_build_filename(worker->dir, "peaks", NULL);
+    worker->env = environment_in(env, worker->dir, devices, &job, job.variants);
+    /* Mapping small pages would take longer than measuring. */
+    if (prebuilt)
+        worker->env =
+            environment_extend(worker->env, "GLIBC_TUNABLES", "glibc.malloc.hugetlb=1", true);
+    if (!make_folders(worker->dir, error))
+        return NULL;
+    files_sweep(top, "build-", UNUSED_BUILD_AGE_S);
+    g_autoptr(Lock) lock = lock_take(locks, key, LOCK_EXCLUSIVE, INFINITY, task->stop, error);
+    return lock && (prebuilt || build(worker, root, error)) ? g_steal_pointer(&worker) : NULL;
+}
+
+void peaks_worker_rest(PeaksWorker *worker)
+{
+    if (worker->child)
+        worker_dismiss(worker->child);
+    worker_free(g_steal_pointer(&worker->child));
+}
+
+void peaks_worker_free(PeaksWorker *worker)
+{
+    if (!worker)
+        return;
+    peaks_worker_rest(worker);
+    g_free(worker->dir);
+    g_free(worker->program);
+    g_free(worker->omission);
+    g_strfreev(worker->env);
+    g_free(worker);
+}
+
+const char *peaks_worker_program(const PeaksWorker *worker)
+{
+    return worker->program;
+}
+
+const char *peaks_worker_omission(const PeaksWorker *worker)
+{
+    return worker->omission;
+}
+
+double peaks_worker_tick_s(const PeaksWorker *worker)
+{
+    return worker->child->tick_s;
+}
+
+/* A worker that has failed is not trusted with other cases. */
+static void give_up(PeaksWorker *worker, GError **error)
+{
+    g_prefix_error(error, "the worker ");
+    append_log(error, worker->child ? worker->child->process : NULL);
+    worker_free(g_steal_pointer(&worker->child));
+}
+
+static bool start(PeaksWorker *worker, bool flush, GError **error)
+{
+    int far_end;
+
+    if (worker->child && worker->flush == flush)
+        return true;
+    peaks_worker_rest(worker);
+    worker->flush = flush;
+    worker->child = worker_new(REPLY_TIMEOUT_S, &far_end, error);
+    if (!worker->child)
+        return false;
+    g_auto(GStrv) env = g_environ_setenv(g_strdupv(worker->env), "BENCHFARM_FD", "3", true);
+    G_STATIC_ASSERT(PROCESS_PASSED_FD == 3);
+    worker->child->process =
+        process_start(&(ProcessSpec){.argv = (const char *[]){worker->program, NULL},
+                                     .dir = worker->dir,
+                                     .env = env,
+                                     .pass_fd = far_end,
+                                     .stop = worker->task->stop},
+                      error);
+    fd_close(far_end);
+    if (worker->child->process && worker_greet(worker->child, SEED, flush, error))
+        return true;
+    give_up(worker, error);
+    return false;
+}
+
+static Line *ask(PeaksWorker *worker, const char *request, json_t *names, GError **error)
+{
+    g_autoptr(Line) reply = worker_ask(worker->child, request, names, error);
+
+    if (reply && line_is(reply, "ok"))
+        return g_steal_pointer(&reply);
+    if (reply)
+        g_set_error(error, BF_ERROR, BF_ERROR_BENCHMARK, "%s: %s",
+                    line_is(reply, "wrong") ? PEAKS_WRONG_OUTPUT : "failed",
+                    json_text_or(reply->fields, "message", "it gave no reason"));
+    give_up(worker, error);
+    return NULL;
+}
+
+json_t *peaks_worker_list(PeaksWorker *worker, GError **error)
+{
+    g_autoptr(json_t) names = json_array();
+    g_autoptr(Line) reply = start(worker, false, error) ? ask(worker, "list", names, error) : NULL;
+
+    return reply ? g_steal_pointer(&names) : NULL;
+}
+
+Line *peaks_worker_open(PeaksWorker *worker, const char *name, bool flush, GError **error)
+{
+    g_autoptr(GString) request = g_string_new("open");
+
+    line_add(request, "name", name);
+    g_autoptr(Line) opened =
+        start(worker, flush, error) ? ask(worker, request->str, NULL, error) : NULL;
+    g_autoptr(Line) checked = opened ? ask(worker, "check", NULL, error) : NULL;
+    return checked ? g_steal_pointer(&opened) : NULL;
+}
+
+double peaks_worker_slice(PeaksWorker *worker, int samples, int batch, bool *held, GError **error)
+{
+    g_autofree char *request = g_strdup_printf("slice samples=%d batch=%d", samples, batch);
+    g_autoptr(Line) reply = ask(worker, request, NULL, error);
+    double seconds = reply ? line_number(reply, "median") : NAN;
+
+    if (reply && held)
+        *held = line_number(reply, "held") != 0;
+    if (seconds > 0)
+        return seconds;
+    if (reply)
+        g_set_error(error, BF_ERROR, BF_ERROR_BENCHMARK, "the worker gave no time above zero");
+    return NAN;
+}

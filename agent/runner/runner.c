@@ -1,0 +1,245 @@
+#include "agent/runner/runner.h"
+
+#include <sys/utsname.h>
+
+#include "agent/build/build_transfer.h"
+#include "agent/measure/measurement.h"
+#include "agent/own_code/own_code.h"
+#include "agent/peaks/peaks.h"
+#include "agent/runner/traces.h"
+#include "agent/task/build_measure_lock.h"
+#include "agent/task/device_lock.h"
+#include "core/base/text.h"
+#include "core/job/shard.h"
+#include "core/report/notes.h"
+#include "core/report/roofline.h"
+
+enum { REASON_CHARS = 300 };
+
+static json_t *describe_host(const Task *task)
+{
+    g_autoptr(GDateTime) now = g_date_time_new_now_utc();
+    g_autofree char *started_at = g_date_time_format(now, "%Y-%m-%dT%H:%M:%SZ");
+    json_t *result = json_pack("{ss ss sO s[] s[]}", "version", BENCHFARM_VERSION, "started_at",
+                               started_at, "devices", task->devices, "builds", "notes");
+    struct utsname system;
+
+    uname(&system);
+    json_put_text(result, "host", system.nodename);
+    json_put_text(result, "kernel", system.release);
+    return result;
+}
+
+/* Takes `text`. */
+static void warn(json_t *result, json_t *text)
+{
+    json_t *warnings = json_member(result, "warnings", json_array);
+
+    if (!json_has_text(warnings, json_string_value(text)))
+        json_array_append(warnings, text);
+    json_decref(text);
+}
+
+/* Makes the builds that are missing or stale. */
+static json_t *build_sides(const Task *task, const Job *job, bool to_run, Builds builds)
+{
+    json_t *failure = NULL;
+
+    for (int i = 0; i < task->run->comparison_count; i++) {
+        const Comparison *comparison = &task->run->comparisons[i];
+        for (Side side = LEGACY; side <= CANDIDATE; side++) {
+            Build **build = &builds[comparison->revision[side]][comparison->variant[side]];
+            if (*build && !build_is_stale(*build))
+                continue;
+            build_free(*build);
+            *build = build_make(task, job, comparison->revision[side], comparison->variant[side],
+                                to_run, &failure);
+            if (!*build)
+                return failure;
+        }
+    }
+    return NULL;
+}
+
+static void describe_builds(const Task *task, Builds builds, json_t *result)
+{
+    json_t *all = json_object_get(result, "builds");
+    bool described[SIDES][SIDES] = {{false}};
+
+    for (int i = 0; i < task->run->comparison_count * SIDES; i++) {
+        const Comparison *comparison = &task->run->comparisons[i / SIDES];
+        Side revision = comparison->revision[i % SIDES], variant = comparison->variant[i % SIDES];
+        const Build *build = builds[revision][variant];
+
+        if (!build || described[revision][variant])
+            continue;
+        described[revision][variant] = true;
+        json_array_append(all, build->provenance);
+        json_each (text, cell_warnings(build->cell))
+            warn(result, json_incref(text));
+    }
+}
+
+/* What the comparisons leave to be done while the devices are still leased. */
+typedef struct {
+    json_t *flagged; /* for traces_take() */
+    bool wants_peaks;
+} Sequel;
+
+static void note_sequel(Sequel *sequel, const Ledger *ledger)
+{
+    const GPtrArray *cases = ledger_cases(ledger);
+
+    traces_note(sequel->flagged, ledger);
+    for (guint i = 0; i < cases->len; i++) {
+        const Case *c = cases->pdata[i];
+        sequel->wants_peaks |= roofline_declares_work(c->details[LEGACY]) ||
+                               roofline_declares_work(c->details[CANDIDATE]);
+    }
+}
+
+static json_t *measure(const Task *task, const Job *job, Builds builds, json_t *result,
+                       Sequel *sequel)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(task->run->seed);
+    g_autoptr(Ledger) previous = NULL;
+    double started_s = clock_now_s();
+    json_t *failure = NULL;
+
+    g_autoptr(Monitor) monitor = monitor_start(task->devices, task->stop);
+    for (int i = 0; i < task->run->comparison_count && !failure; i++) {
+        const Comparison *comparison = &task->run->comparisons[i];
+        Match match = {.task = task,
+                       .job = job,
+                       .monitor = monitor,
+                       .random = random,
+                       .ledger = ledger_new(job, comparison, run_shares(task->run), previous)};
+        for (Side side = LEGACY; side <= CANDIDATE; side++)
+            match.sides[side] = builds[comparison->revision[side]][comparison->variant[side]];
+
+        /* An equal share of what is left, so that time which one does not need goes to the next. */
+        double left_s = job->budget_s - (clock_now_s() - started_s);
+        match.progress = (RoundProgress){.task = task,
+                                         .notes = json_object_get(result, "notes"),
+                                         .comparisons_after = task->run->comparison_count - i - 1,
+                                         .budget_s = left_s};
+        failure = match_play(&match, left_s / (task->run->comparison_count - i));
+        started_s += match.waited_s;
+        note_sequel(sequel, match.ledger);
+        ledger_free(previous);
+        previous = match.ledger;
+    }
+    json_put_number(result, "measure_s", clock_now_s() - started_s);
+    if (monitor_trouble(monitor))
+        json_object_set_new(
+            result, "warning",
+            json_sprintf("Disturbances could go unnoticed, since telemetry failed: %s.",
+                         monitor_trouble(monitor)));
+    return failure;
+}
+
+static void add_peaks(const Task *task, json_t *result)
+{
+    g_autoptr(GError) error = NULL;
+    json_t *peaks = peaks_get(task, &error);
+
+    if (peaks) {
+        json_object_set_new(result, "peaks", peaks);
+        return;
+    }
+    g_autofree char *why = text_clip(error->message, REASON_CHARS);
+    warn(result,
+         json_sprintf("There is no roofline, since the device's peaks could not be measured: %s",
+                      why));
+}
+
+static void add_traces(const Task *task, const Job *job, Builds builds, json_t *result,
+                       const json_t *flagged)
+{
+    if (task->on_file)
+        json_object_set_new(result, "traces", traces_take(task, job, builds, flagged));
+    else
+        warn(result, json_string("The job's \"profile\" was not run: its files need --save DIR."));
+}
+
+static json_t *check_own_code(OwnCode *check, json_t *result)
+{
+    g_autoptr(json_t) warnings = json_array();
+    json_t *failure = own_code_check_rounds(check, warnings);
+
+    json_each (text, warnings)
+        warn(result, json_incref(text));
+    return failure;
+}
+
+static json_t *use_devices(const Task *task, const Job *job, Builds builds, OwnCode *check,
+                           json_t *result)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GPtrArray) lease = lease_devices(task, &error);
+    g_autoptr(json_t) flagged = json_array();
+    Sequel sequel = {flagged, false};
+    json_t *failure =
+        lease ? measure(task, job, builds, result, &sequel) : task_farm_failure(error);
+
+    if (json_text_is(failure, "message", TASK_TRIAL_IS_OVER)) {
+        json_decref(failure);
+        return check_own_code(check, result);
+    }
+    if (!failure)
+        failure = check_own_code(check, result);
+    /* Nobody reads the steps of a bisection. */
+    if (failure || json_text_is(json_object_get(task->run->doc, "origin"), "kind", "bisect"))
+        return failure;
+    bool wants_peaks = sequel.wants_peaks && job->devices == 1;
+    bool wants_traces = job->profile && json_array_size(flagged);
+    g_autoptr(Lock) turn = NULL;
+    if ((wants_peaks || wants_traces) && !turns_take(task, TURN_MEASURE, &turn, &error))
+        return task_farm_failure(error);
+    if (wants_peaks)
+        add_peaks(task, result);
+    if (wants_traces)
+        add_traces(task, job, builds, result, flagged);
+    return NULL;
+}
+
+static json_t *carry_out(const Task *task, bool to_run)
+{
+    g_autoptr(Job) job = job_for_target(task->run->job, task->target);
+    json_t *result = describe_host(task);
+    Builds builds = {{NULL}};
+
+    shard_assign(job, task->shard);
+    g_autoptr(OwnCode) check = own_code_new(task, job, builds);
+    json_t *failure = build_sides(task, job, to_run, builds);
+    /* A header may have changed after one side was built, and before the other. */
+    if (!failure)
+        failure = build_sides(task, job, to_run, builds);
+    describe_builds(task, builds, result);
+    if (!failure)
+        failure = own_code_check_builds(check);
+    if (!failure)
+        failure = to_run ? use_devices(task, job, builds, check, result)
+                         : handover_send(task, job, builds, result);
+    if (failure) {
+        notes_add_failure(json_object_get(result, "notes"), failure);
+        json_object_set_new(result, "failure", failure);
+    }
+
+    for (Side revision = LEGACY; revision <= CANDIDATE; revision++) {
+        build_free(builds[revision][LEGACY]);
+        build_free(builds[revision][CANDIDATE]);
+    }
+    build_cache_trim(task->cache_dir, BUILD_CACHE_ENTRIES);
+    return result;
+}
+
+json_t *runner_run(const Task *task)
+{
+    return carry_out(task, true);
+}
+
+json_t *runner_build(const Task *task)
+{
+    return carry_out(task, false);
+}

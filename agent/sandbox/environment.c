@@ -1,0 +1,249 @@
+#include "agent/sandbox/environment.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "agent/devices/vendor.h"
+#include "core/base/axes.h"
+#include "core/base/text.h"
+#include "core/protocol/device.h"
+#include "system/files.h"
+#include "system/init/init.h"
+
+static bool matches_any(const char *entry, const char *const *patterns)
+{
+    g_autofree char *name = g_strndup(entry, strcspn(entry, "="));
+
+    for (; patterns && *patterns; patterns++) {
+        if (g_pattern_match_simple(*patterns, name))
+            return true;
+    }
+    return false;
+}
+
+GStrv environment_inherited(void)
+{
+    static const char *const dropped[] = {"BENCHFARM_TOKEN",
+                                          "BENCHFARM_DATABASE",
+                                          "BENCHFARM_FD",
+                                          "BENCHFARM_CLONE",
+                                          "BENCHFARM_AXIS_*",
+                                          "GIT_DIR",
+                                          "GIT_WORK_TREE",
+                                          "GIT_INDEX_FILE",
+                                          "GIT_OBJECT_DIRECTORY",
+                                          "GIT_COMMON_DIR",
+                                          "XDG_CONFIG_HOME",
+                                          "XDG_DATA_HOME",
+                                          "XDG_STATE_HOME",
+                                          "BENCHFARM_PROCESS",
+                                          "OLDPWD",
+                                          NULL};
+    static const char *const pip_folders[] = {"PIP_PREFIX", "PIP_PYTHON", "PIP_ROOT",
+                                              "PIP_TARGET", "PIP_USER",   NULL};
+    g_auto(GStrv) ours = g_get_environ();
+    g_autoptr(GStrvBuilder) kept = g_strv_builder_new();
+
+    for (char **entry = ours; *entry; entry++) {
+        if (!matches_any(*entry, dropped) && !matches_any(*entry, pip_folders))
+            g_strv_builder_add(kept, *entry);
+    }
+    return g_strv_builder_end(kept);
+}
+
+bool environment_names_tools(const char *entry)
+{
+    static const char *const names[] = {"PATH",           "LD_LIBRARY_PATH",
+                                        "LIBRARY_PATH",   "CPATH",
+                                        "CUDA_HOME",      "CUDA_PATH",
+                                        "ROCM_PATH",      "HIP_PATH",
+                                        "HIP_CLANG_PATH", "HIP_DEVICE_LIB_PATH",
+                                        "OCL_ICD_*",      "OPENCL_VENDOR_PATH",
+                                        "POCL_*",         NULL};
+
+    return matches_any(entry, names) && strchr(entry, '=');
+}
+
+GStrv environment_clean(const char *const *also)
+{
+    g_auto(GStrv) ours = g_get_environ();
+    g_autoptr(GStrvBuilder) kept = g_strv_builder_new();
+
+    for (char **entry = ours; *entry; entry++) {
+        if (environment_names_tools(*entry) || matches_any(*entry, also))
+            g_strv_builder_add(kept, *entry);
+    }
+    return g_environ_setenv(g_strv_builder_end(kept), "LANG", "C.UTF-8", false);
+}
+
+GStrv environment_for_image(GStrv env)
+{
+    g_auto(GStrv) given = env;
+    g_autoptr(GStrvBuilder) kept = g_strv_builder_new();
+
+    for (char **entry = given; *entry; entry++) {
+        if (!environment_names_tools(*entry))
+            g_strv_builder_add(kept, *entry);
+    }
+    g_strv_builder_add(kept, "PATH=" INIT_IMAGE_PATH);
+    return g_strv_builder_end(kept);
+}
+
+GStrv environment_for_launcher(void)
+{
+    static const char *const needed[] = {
+        "PATH", "HOME", "USER", "LOGNAME", "XDG_*", "DBUS_*", "APPTAINER_*", "CONTAINERS_*", NULL};
+    g_auto(GStrv) ours = g_get_environ();
+    g_autoptr(GStrvBuilder) kept = g_strv_builder_new();
+
+    for (char **entry = ours; *entry; entry++) {
+        if (matches_any(*entry, needed))
+            g_strv_builder_add(kept, *entry);
+    }
+    return g_strv_builder_end(kept);
+}
+
+static GStrv set_all(GStrv env, json_t *variables)
+{
+    const char *name;
+    json_t *value;
+
+    json_object_foreach (variables, name, value) {
+        g_autofree char *text = axes_value_text(value);
+        env = g_environ_setenv(env, name, text, true);
+    }
+    return env;
+}
+
+GStrv environment_for_job(GStrv base, const Job *job, const Variant *variant, const json_t *devices)
+{
+    g_autofree char *root = files_install_root();
+    const json_t *device = json_array_get(devices, 0);
+    GStrv env = g_strdupv(base);
+
+    env = g_environ_setenv(env, "PATH", "/usr/local/bin:/usr/bin:/bin", false);
+    env = g_environ_setenv(env, "BENCHFARM_ROOT", root, true);
+    env = g_environ_setenv(env, "BENCHFARM_ARCH", json_text_or(device, "arch", ""), true);
+    env = g_environ_setenv(env, "BENCHFARM_DEVICE", json_text_or(device, "name", ""), true);
+    env = g_environ_setenv(env, "BENCHFARM_DRIVER", json_text_or(device, "driver", ""), true);
+    env = g_environ_setenv(env, "BENCHFARM_BACKEND", device_backend(device), true);
+    env = g_environ_setenv(env, "BENCHFARM_TIER", device_tier(device), true);
+    return set_all(set_all(env, job->env), variant->env);
+}
+
+GStrv environment_extend(GStrv env, const char *name, const char *folder, bool in_front)
+{
+    const char *old = g_environ_getenv(env, name);
+    /* An empty entry would stand for the current folder. */
+    g_autofree char *list = !old || !*old ? g_strdup(folder)
+                            : in_front    ? g_strconcat(folder, ":", old, NULL)
+                                          : g_strconcat(old, ":", folder, NULL);
+
+    return g_environ_setenv(env, name, list, true);
+}
+
+GStrv environment_in(GStrv env, const char *side_dir, const json_t *devices, const Job *job,
+                     const Variant *variant)
+{
+    static const char *const folders[][2] = {
+        {"PWD", "src"},
+        {"HOME", "home"},
+        {"TMPDIR", "tmp"},
+        {"BENCHFARM_PREFIX", "prefix"},
+        {"PYTHONUSERBASE", "prefix"},
+        {"XDG_CACHE_HOME", "home/.cache"},
+        {"CUDA_CACHE_PATH", "home/.cache/cuda"},
+        {"TRITON_CACHE_DIR", "home/.cache/triton"},
+        {"TORCHINDUCTOR_CACHE_DIR", "home/.cache/torchinductor"},
+        {"TORCH_EXTENSIONS_DIR", "home/.cache/torch_extensions"},
+        {"GIT_CEILING_DIRECTORIES", ""},
+    };
+
+    env = g_strdupv(env);
+    for (size_t i = 0; i < G_N_ELEMENTS(folders); i++) {
+        g_autofree char *path = g_build_filename(side_dir, folders[i][1], NULL);
+        env = g_environ_setenv(env, folders[i][0], path, true);
+    }
+    env = set_all(set_all(env, job->env), variant->env);
+
+    g_autofree char *path =
+        g_strconcat(side_dir, "/prefix/bin:", g_environ_getenv(env, "PATH"), NULL);
+    env = g_environ_setenv(env, "PATH", path, true);
+
+    g_autofree char *root = files_install_root();
+    g_autofree char *module = g_build_filename(root, "python", NULL);
+    env = environment_extend(env, "PYTHONPATH", module, false);
+    /* Last, since no job may pick a device that it has not leased. */
+    return vendors_pin(env, devices);
+}
+
+char *environment_fingerprint(GStrv env)
+{
+    /* These differ from one terminal or folder to the next, and say nothing about a build. */
+    static const char *const incidental[] = {"_",
+                                             "PWD",
+                                             "SHLVL",
+                                             "TERM*",
+                                             "COLUMNS",
+                                             "LINES",
+                                             "TMUX*",
+                                             "STY",
+                                             "WINDOW*",
+                                             "DISPLAY",
+                                             "SSH_*",
+                                             "XDG_SESSION_*",
+                                             "DBUS_*",
+                                             "GPG_TTY",
+                                             "VSCODE_*",
+                                             "BENCHFARM_URL",
+                                             "BENCHFARM_OPENCL",
+                                             "BENCHFARM_OPENCL_DEVICE",
+                                             "*_VISIBLE_DEVICES",
+                                             "GPU_DEVICE_ORDINAL",
+                                             "ZE_AFFINITY_MASK",
+                                             NULL};
+    g_autoptr(GPtrArray) entries = g_ptr_array_new();
+
+    for (char **entry = env; *entry; entry++) {
+        if (!matches_any(*entry, incidental))
+            g_ptr_array_add(entries, *entry);
+    }
+    g_ptr_array_sort(entries, text_compare);
+    g_ptr_array_add(entries, NULL);
+    return g_strjoinv("\n", (char **)entries->pdata);
+}
+
+GStrv environment_redirect(GStrv env, const char *origin, const char *checkout)
+{
+    static const char *const names[] = {"PATH", "PYTHONPATH", "LD_LIBRARY_PATH"};
+    size_t length = origin ? strlen(origin) : 0;
+
+    for (size_t i = 0; origin && i < G_N_ELEMENTS(names); i++) {
+        const char *value = g_environ_getenv(env, names[i]);
+        g_auto(GStrv) entries = g_strsplit(value ? value : "", ":", -1);
+
+        for (char **entry = entries; *entry; entry++) {
+            g_autofree char *real = **entry == '/' ? realpath(*entry, NULL) : NULL;
+            const char *path = real ? real : *entry;
+            if (!g_str_has_prefix(path, origin) || (path[length] && path[length] != '/'))
+                continue;
+            char *both = g_strconcat(checkout, path + length, ":", *entry, NULL);
+            g_free(*entry);
+            *entry = both;
+        }
+        g_autofree char *joined = g_strjoinv(":", entries);
+        if (value)
+            env = g_environ_setenv(env, names[i], joined, true);
+    }
+    return env;
+}
+
+GStrv environment_steer_python(GStrv env, const char *origin)
+{
+    g_autofree char *root = files_install_root();
+    g_autofree char *startup = g_build_filename(root, "lib", "python-startup", NULL);
+
+    if (origin)
+        env = g_environ_setenv(env, "BENCHFARM_CLONE", origin, false);
+    return environment_extend(env, "PYTHONPATH", startup, true);
+}

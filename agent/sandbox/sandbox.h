@@ -1,0 +1,26 @@
+/* An agent's means of confining what a job controls, and the operator's policy for it
+ * (docs/sandbox.md). It may be shared between threads. */
+#pragma once
+
+#include "agent/sandbox/policy.h"
+
+typedef struct {
+    Policy *policy;
+    char *state_dir;
+    json_t *hidden; /* real paths that no job may see, even inside a folder that it does */
+    char *trouble;
+} Sandbox;
+
+/* With a NULL `policy_file`, the policy is the file that $BENCHFARM_SANDBOX names, or else
+ * sandbox.json in `state_dir`, or else the defaults. Fails only on a bad policy: see
+ * sandbox_trouble() for the host. */
+Sandbox *sandbox_new(const char *policy_file, const char *state_dir, GError **error);
+void sandbox_free(Sandbox *sandbox);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sandbox, sandbox_free)
+
+/* Why jobs cannot be confined on this host, or NULL if they can. */
+const char *sandbox_trouble(const Sandbox *sandbox);
+
+/* Whether no job at all can run here: there is neither a sandbox nor a launcher for images, and the
+ * operator has not allowed jobs to run unconfined. */
+bool sandbox_refuses_jobs(const Sandbox *sandbox);

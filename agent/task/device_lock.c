@@ -1,0 +1,36 @@
+#include "agent/task/device_lock.h"
+
+#include <math.h>
+
+#include "core/base/text.h"
+#include "core/protocol/device.h"
+#include "system/lock.h"
+
+/* Every agent and every `compare` on a host looks here, whoever runs it. */
+#define GPU_LOCKS "/tmp/benchfarm-devices.lock"
+
+/* Locks are taken in one order by everybody, so tasks cannot deadlock. */
+GPtrArray *lease_devices(const Task *task, GError **error)
+{
+    g_autoptr(GPtrArray) ids = g_ptr_array_new();
+    g_autoptr(GPtrArray) locks = g_ptr_array_new_with_free_func((GDestroyNotify)lock_release);
+    g_autofree char *own = g_build_filename(task->cache_dir, "locks", NULL);
+    const char *file = device_is_gpu(json_array_get(task->devices, 0)) ? GPU_LOCKS : own;
+
+    /* PoCL's device is the host's cores again. */
+    json_each (device, task->devices)
+        g_ptr_array_add(ids, device_is_gpu(device) ? (char *)json_text(device, "id") : "cpu");
+    g_ptr_array_sort(ids, text_compare);
+    for (guint i = 0; i < ids->len; i++) {
+        Lock *lock = lock_take(file, ids->pdata[i], LOCK_EXCLUSIVE, 0, task->stop, NULL);
+        if (!lock) {
+            task_progress(task, "waiting for %s, which another task is using",
+                          (char *)ids->pdata[i]);
+            lock = lock_take(file, ids->pdata[i], LOCK_EXCLUSIVE, INFINITY, task->stop, error);
+        }
+        if (!lock)
+            return NULL;
+        g_ptr_array_add(locks, lock);
+    }
+    return g_steal_pointer(&locks);
+}

@@ -1,0 +1,7 @@
+/* Keeps other tasks on this host off a task's devices. */
+#pragma once
+
+#include "agent/task/task.h"
+
+/* Waits for the devices. They are leased until the array is freed. */
+GPtrArray *lease_devices(const Task *task, GError **error);

@@ -1,0 +1,52 @@
+/* The runner's end of the worker protocol: one process and its socket.
+ * Error messages follow a subject, as those of process_wait() do. */
+#pragma once
+
+#include "core/protocol/line.h"
+#include "system/process.h"
+
+/* The capabilities that a worker can offer. */
+#define WORKER_CALLS "calls/1"
+#define WORKER_FORK "fork/1"
+#define WORKER_LATER "later/1"
+#define WORKER_SAVE "save/1"
+
+typedef struct {
+    Process *process;
+    int socket;
+    GString *pending; /* bytes read that are not yet a whole line */
+    double timeout_s; /* for each reply */
+    double tick_s;
+    char *warning; /* for the report, or NULL */
+    bool can_call, can_check_later, can_fork, can_save;
+    bool forked; /* a fork of the process is answering in its place */
+} Worker;
+
+/* `*far_end` is the socket to pass to the process, and then to close. */
+Worker *worker_new(double timeout_s, int *far_end, GError **error);
+
+/* Exchanges greetings with the process, once it has been started. */
+bool worker_greet(Worker *worker, guint32 seed, bool flush, GError **error);
+
+/* Sends a line that gets no reply. */
+bool worker_tell(Worker *worker, const char *request, GError **error);
+
+/* Sends one request and returns its `ok`, `wrong` or `error` reply. The names of any `case` lines
+ * before that are appended to `names`, which may be NULL. */
+Line *worker_ask(Worker *worker, const char *request, json_t *names, GError **error);
+
+/* Has a fork of the process answer from now on. */
+bool worker_fork(Worker *worker, GError **error);
+
+/* Ends the forks of `count` workers together. True if every one had a fork, which has now gone, and
+ * is ready for another; otherwise, the workers are of no further use. */
+bool worker_end_forks(Worker *const *workers, size_t count);
+
+/* Asks the worker to exit, and does not wait. */
+void worker_dismiss(Worker *worker);
+
+/* Gives a dismissed worker a moment to exit. False if it does so with a status other than 0. */
+bool worker_wait(Worker *worker, GError **error);
+
+/* Waits likewise, so that it can release its device, and kills what is left. */
+void worker_free(Worker *worker);

@@ -1,7 +1,0 @@
-/* A case's secondary metrics, `call_time` and `memory`, from calls made back to back. */
-#pragma once
-
-#include "agent/worker_pair.h"
-
-/* Appends to each side's array the readings that the ledger wants and both workers can give. */
-bool calls_measure(Pair *pair, json_t *const readings[SIDES], GError **error);

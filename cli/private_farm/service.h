@@ -1,0 +1,23 @@
+/* A daemon of a private farm. The service NAME has DIR/NAME.pid and DIR/NAME.log. */
+#pragma once
+
+#include "cli/private_farm/state.h"
+#include "system/process.h"
+
+typedef struct {
+    const Farm *farm;
+    const char *name;
+    const char *marker; /* one of its arguments, which tells it from a later holder of its pid */
+    int stop_signal;
+} Service;
+
+/* 0 if it is not running. */
+pid_t service_pid(const Service *service);
+
+bool service_start(const Service *service, const ProcessSpec *spec, GError **error);
+
+/* Polls until `is_ready`. If the service ends first, the error quotes its log. */
+bool service_await(const Service *service, bool (*is_ready)(const Service *service, pid_t pid),
+                   GError **error);
+
+bool service_stop(const Service *service, GError **error);

@@ -1,6 +1,0 @@
-/* Carries bisections forward, one run at a time. core/project/bisect.h makes the decisions. */
-#pragma once
-
-#include "coordinator/steward.h"
-
-bool bisector_tend(const Steward *steward, GError **error);

@@ -1,8 +1,0 @@
-/* Splits a run into tasks: for each target its shards, and a build that they wait for. */
-#pragma once
-
-#include "coordinator/db.h"
-#include "core/run.h"
-
-/* Call it in the transaction that adds the run. The tasks rank as if queued `delay_s` later. */
-bool parts_queue(Db *db, gint64 run_id, const Run *run, int delay_s, GError **error);

@@ -1,7 +1,0 @@
-/* Keeps up with a project's pull requests. */
-#pragma once
-
-#include "coordinator/steward.h"
-
-/* Polls the forge if it is time, and looks at those that are due. */
-bool pulls_tend(const Steward *steward, GError **error);

@@ -1,0 +1,12 @@
+/* What a pool gives to sbatch. Neither holds a secret. */
+#pragma once
+
+#include "coordinator/config/slurm_config.h"
+
+GStrv slurm_script_argv(const SlurmPool *pool, const char *job_name, int device_count);
+
+/* The batch script, which becomes the agent. */
+char *slurm_script(const SlurmPool *pool, const char *coordinator_key);
+
+/* What an exit status of the script means, after a colon; or "". */
+const char *slurm_script_explain(int status);

@@ -1,0 +1,42 @@
+/* Who may talk to the farm: tokens and agents. Rows are as db_row() returns them. */
+#pragma once
+
+#include "coordinator/store/sql/db.h"
+
+/* Both replace an entry of the same name. `scopes` is separated by commas. */
+bool store_put_token(Db *db, const char *name, const char *token, const char *scopes,
+                     GError **error);
+bool store_put_agent(Db *db, const char *name, const char *key, GError **error);
+
+/* Unlike store_put_agent(), this takes no name from a key that is in use, and admits no key that
+ * was revoked. {"objection": TEXT or null}. */
+json_t *store_enrol_agent(Db *db, const char *name, const char *key, GError **error);
+
+/* Null if there is none of that name. */
+json_t *store_revoke_agent(Db *db, const char *name, GError **error);
+json_t *store_revoke_token(Db *db, const char *name, GError **error);
+
+/* [{"name", "scopes", "created_at"}]. */
+json_t *store_tokens(Db *db, GError **error);
+
+/* {"name", "allowed": whether it has `scope`, "may_manage"}. Whoever may submit may also manage. */
+json_t *store_find_token(Db *db, const char *token, const char *scope, GError **error);
+
+/* A session stands for its token until it expires or is ended, or the token is replaced. */
+json_t *store_find_session(Db *db, const char *session, const char *scope, GError **error);
+bool store_add_session(Db *db, const char *session, const char *token, int lifetime_s,
+                       GError **error);
+bool store_end_session(Db *db, const char *session, GError **error);
+
+/* {"name"}. */
+json_t *store_find_agent(Db *db, const char *key, GError **error);
+
+/* Of a row of agents: it stands for a Slurm pool, and has its name in place of a key. */
+#define STORE_IS_POOL "(public_key = name)"
+
+/* Every agent that is not revoked: {"name", "hello", "pool", "unavailable": why, or null,
+ * "silent_s": seconds since it was heard, or null}. */
+json_t *store_agents(Db *db, GError **error);
+
+/* Whether a token or an agent can have this name. */
+bool admin_check_name(const char *name, GError **error);

@@ -1,0 +1,45 @@
+#include "coordinator/store/retention.h"
+
+bool store_prune_runs(Db *db, int days, int limit, gint64 *count, GError **error)
+{
+    /* A run's medians are written with its outline, from the rounds. Its print shows its logs. */
+    g_autoptr(json_t) row = db_row(
+        db, error,
+        "WITH old AS (UPDATE runs SET pruned = true WHERE id IN (SELECT id FROM runs"
+        "   WHERE finished_at < now() - make_interval(days => $1) AND NOT pruned AND outlined"
+        "   ORDER BY finished_at LIMIT $2 FOR NO KEY UPDATE SKIP LOCKED) RETURNING id),"
+        " theirs AS (SELECT id FROM tasks WHERE run_id IN (SELECT id FROM old)),"
+        " a AS (DELETE FROM rounds WHERE task_id = ANY (ARRAY(SELECT id FROM theirs))),"
+        " b AS (DELETE FROM logs WHERE task_id = ANY (ARRAY(SELECT id FROM theirs))),"
+        " c AS (DELETE FROM file_pieces WHERE task_id = ANY (ARRAY(SELECT id FROM theirs))),"
+        " d AS (UPDATE excerpts SET visits = '[]' WHERE run_id = ANY (ARRAY(SELECT id FROM old))),"
+        " e AS (UPDATE outlines SET rounds = '{}' WHERE run_id = ANY (ARRAY(SELECT id FROM old))),"
+        " f AS (DELETE FROM prints WHERE run_id = ANY (ARRAY(SELECT id FROM old)))"
+        " SELECT count(*) FROM old",
+        db_int(days), db_int(limit));
+
+    *count = json_integer_or(row, "count", 0);
+    return row != NULL;
+}
+
+bool store_prune_uploads(Db *db, int days, GError **error)
+{
+    return db_exec(
+        db, error,
+        "DELETE FROM uploads WHERE project IN (SELECT project FROM uploads GROUP BY project"
+        "  HAVING max(created_at) < now() - make_interval(days => $1))"
+        " AND project NOT IN (SELECT coalesce(spec ->> 'project', '') FROM runs WHERE kind = "
+        "'manual'"
+        "  AND coalesce(finished_at, now()) > now() - make_interval(days => $1))",
+        db_int(days));
+}
+
+bool store_prune_leftovers(Db *db, GError **error)
+{
+    return db_exec(
+        db, error,
+        "WITH a AS (DELETE FROM agent_failures WHERE failed_at < now() - interval '30 days'),"
+        " b AS (DELETE FROM idempotency_keys WHERE created_at < now() - interval '7 days')"
+        " DELETE FROM file_pieces p USING tasks t, runs r"
+        " WHERE t.id = p.task_id AND t.builds AND r.id = t.run_id AND finished_at IS NOT NULL");
+}

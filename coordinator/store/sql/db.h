@@ -1,0 +1,73 @@
+/* Connections to PostgreSQL, and the one way to query it: with parameters.
+ * One thread uses a Db at a time. It connects when needed, and again after an outage. A query fails
+ * after five minutes without an answer, or half a minute of a cut link. */
+#pragma once
+
+#include "core/base/json.h"
+
+typedef struct Db Db;
+typedef struct DbPool DbPool;
+
+Db *db_new(const char *conninfo);
+
+/* For what agents wait for: queries fail after 15 s, and use indexes whatever the statistics say.
+ */
+Db *db_new_brisk(const char *conninfo);
+
+/* Rolls back any open transaction, then frees the Db or returns it to its pool. */
+void db_release(Db *db);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Db, db_release)
+
+DbPool *db_pool_new(const char *conninfo, int size);
+Db *db_pool_take(DbPool *pool);
+void db_pool_free(DbPool *pool);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(DbPool, db_pool_free)
+
+/* db_query(db, error, SQL, PARAMETER...) returns an array with an object for each row. Parameters
+ * are strings or NULL. Numbers, booleans and json come back as their JSON types. */
+#define db_query(db, error, sql, ...)                                                              \
+    db_run(db, (const char *[]){(sql), ##__VA_ARGS__},                                             \
+           (int)(sizeof((const char *[]){NULL, ##__VA_ARGS__}) / sizeof(char *)), error)
+
+/* The same, for when the rows do not matter. */
+#define db_exec(db, error, ...) db_discard(db_query(db, error, __VA_ARGS__))
+
+/* The same, for the first row. With none, it returns JSON null; NULL is always an error. */
+#define db_row(db, error, ...) db_first(db_query(db, error, __VA_ARGS__))
+
+/* A number as a parameter. It lasts until the end of the block. */
+#define db_int(number) db_format_int((char[24]){0}, number)
+
+/* The id that a string holds; or 0, which no row has, for any other string or NULL. */
+gint64 db_id(const char *text);
+
+/* SQL that selects a column of time stamps under its own name, as RFC 3339 in UTC. */
+#define DB_TIME(column)                                                                            \
+    "to_char(" column " AT TIME ZONE 'UTC', 'YYYY-MM-DD\"T\"HH24:MI:SS\"Z\"') AS " column
+
+/* Runs several statements that take no parameters. */
+bool db_script(Db *db, const char *sql, GError **error);
+
+bool db_begin(Db *db, GError **error);
+
+/* Commits if `succeeded`, else rolls back. True only if it committed. */
+bool db_end(Db *db, bool succeeded, GError **error);
+
+/* Whether the last failure lay with the data that was sent, so that sending it again is futile. */
+bool db_refused(const Db *db);
+
+/* Tells every listener that there may be work; inside a transaction, once it commits. */
+bool db_notify(Db *db, GError **error);
+
+/* Makes this a listener. db_socket() can be polled (it is -1 while there is no connection), and
+ * db_notified() says whether there was news since it was last asked. */
+void db_listen(Db *db);
+void db_listen_to(Db *db, const char *channel); /* a constant, in place of db_notify()'s */
+int db_socket(const Db *db);
+bool db_notified(Db *db);
+
+/* For the macros above. */
+json_t *db_run(Db *db, const char *const *sql_and_parameters, int count, GError **error);
+bool db_discard(json_t *rows);
+json_t *db_first(json_t *rows);
+const char *db_format_int(char buffer[24], gint64 number);

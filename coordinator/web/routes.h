@@ -1,0 +1,100 @@
+/* The handlers behind api_routes. schema/openapi.json describes each. */
+#pragma once
+
+#include "coordinator/web/http.h"
+
+#define HANDLER(name) bool name(const Request *request, Response *response, GError **error)
+
+/* api_runs.c */
+HANDLER(api_get_runs);
+HANDLER(api_get_report);
+HANDLER(site_get_run);
+HANDLER(api_get_rounds);
+HANDLER(api_get_logs);
+HANDLER(api_post_run);
+HANDLER(api_post_cancel);
+HANDLER(api_post_rerun);
+
+/* api_cases.c */
+HANDLER(site_get_case);
+HANDLER(api_get_cases_csv);
+HANDLER(api_get_case_history);
+HANDLER(api_get_case_history_csv);
+HANDLER(site_get_case_history);
+HANDLER(api_get_search);
+HANDLER(site_get_search);
+
+/* api_projects.c */
+HANDLER(api_get_projects);
+HANDLER(api_get_pull);
+HANDLER(site_get_pull);
+HANDLER(api_get_history);
+HANDLER(api_get_night);
+HANDLER(api_post_night);
+HANDLER(api_post_webhook);
+json_t *api_describe_project(Db *db, const Project *project, GError **error);
+json_t *api_describe_projects(const Config *config, Db *db, GError **error);
+
+/* api_alerts.c */
+HANDLER(api_get_alerts);
+HANDLER(api_get_alert);
+HANDLER(site_get_alert);
+HANDLER(api_post_accept);
+HANDLER(site_post_accept);
+HANDLER(api_post_reopen);
+HANDLER(api_get_bisection);
+HANDLER(api_post_bisect);
+
+/* api_farm.c */
+HANDLER(api_get_agents);
+HANDLER(api_get_farm);
+HANDLER(site_get_farm);
+HANDLER(api_get_health);
+json_t *api_describe_queue(Db *db, GError **error);
+HANDLER(api_get_life);
+
+/* api_enrol.c, api_metrics.c and api_traces.c */
+HANDLER(api_post_agent);
+HANDLER(api_get_metrics);
+HANDLER(api_get_trace);
+
+/* site_lists.c */
+HANDLER(site_get_front);
+HANDLER(site_get_project);
+HANDLER(site_get_alerts);
+
+/* site_files.c */
+HANDLER(api_get_description);
+HANDLER(site_get_asset);
+HANDLER(site_get_project_badge);
+HANDLER(site_get_run_badge);
+
+/* site_sessions.c */
+HANDLER(site_get_signin);
+HANDLER(site_post_signin);
+HANDLER(site_post_signout);
+
+/* A value of the query. NULL also if it is empty, as a form sends "any". */
+const char *api_filter(const Request *request, const char *key);
+
+/* Whether the query's "kind" of run, or "state" of alert, is absent or known. */
+bool api_check_kind(const Request *request, GError **error);
+bool api_check_state(const Request *request, GError **error);
+
+/* Reads a whole number of the query, from 1 to `most`. `*number` stays if there is none. */
+bool api_number(const Request *request, const char *key, gint64 most, gint64 *number,
+                GError **error);
+
+/* Reads the "limit" and "before" by which lists are paged. */
+bool api_paging(const Request *request, gint64 *limit, gint64 *before, GError **error);
+
+/* Takes `rows`, which may be NULL. None at all for a "project" that is unknown is taken for a typo.
+ */
+bool api_reply_with_list(const Request *request, Response *response, const char *key, json_t *rows);
+
+/* Refuses a request for something, such as a "run", that is not there. */
+bool api_refuse_unknown(Response *response, const char *what, const char *id);
+
+/* Whether the query's "project" is unknown. One that has left the configuration may still have
+ * `rows`. */
+bool api_names_no_project(const Request *request, const json_t *rows);

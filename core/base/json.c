@@ -1,0 +1,151 @@
+#include "core/base/json.h"
+
+#include <math.h>
+#include <string.h>
+
+const char *json_text(const json_t *object, const char *key)
+{
+    return json_string_value(json_object_get(object, key));
+}
+
+const char *json_text_or(const json_t *object, const char *key, const char *fallback)
+{
+    const char *text = json_text(object, key);
+    return text ? text : fallback;
+}
+
+double json_number_or(const json_t *object, const char *key, double fallback)
+{
+    const json_t *value = json_object_get(object, key);
+    return json_is_number(value) ? json_number_value(value) : fallback;
+}
+
+gint64 json_integer_or(const json_t *object, const char *key, gint64 fallback)
+{
+    const json_t *value = json_object_get(object, key);
+    return json_is_integer(value) ? json_integer_value(value) : fallback;
+}
+
+bool json_flag(const json_t *object, const char *key)
+{
+    const json_t *value = json_object_get(object, key);
+    return json_is_true(value);
+}
+
+bool json_text_is(const json_t *object, const char *key, const char *text)
+{
+    return g_strcmp0(json_text(object, key), text) == 0;
+}
+
+bool json_has_text(const json_t *array, const char *text)
+{
+    json_each (item, text ? array : NULL) {
+        if (g_strcmp0(json_string_value(item), text) == 0)
+            return true;
+    }
+    return false;
+}
+
+static json_t *repaired_string(const char *text)
+{
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    return json_string(valid);
+}
+
+void json_put_text(json_t *object, const char *key, const char *text)
+{
+    json_object_set_new(object, key, text ? repaired_string(text) : json_null());
+}
+
+void json_put_number(json_t *object, const char *key, double number)
+{
+    json_object_set_new(object, key, isfinite(number) ? json_real(number) : json_null());
+}
+
+void json_put_integer(json_t *object, const char *key, gint64 number)
+{
+    json_object_set_new(object, key, json_integer(number));
+}
+
+json_t *json_member(json_t *object, const char *key, json_t *(*make)(void))
+{
+    if (!json_object_get(object, key))
+        json_object_set_new(object, key, make());
+    return json_object_get(object, key);
+}
+
+GStrv json_to_strv(const json_t *array)
+{
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+
+    json_each (item, array) {
+        if (json_is_string(item))
+            g_strv_builder_add(builder, json_string_value(item));
+    }
+    return g_strv_builder_end(builder);
+}
+
+json_t *json_from_strv(const char *const *strings)
+{
+    json_t *array = json_array();
+
+    for (; strings && *strings; strings++)
+        json_array_append_new(array, repaired_string(*strings));
+    return array;
+}
+
+char *json_join(const json_t *array, const char *separator)
+{
+    g_auto(GStrv) strings = json_to_strv(array);
+    return g_strjoinv(separator, strings);
+}
+
+static int append(const char *bytes, size_t size, void *text)
+{
+    g_string_append_len(text, bytes, (gssize)size);
+    return 0;
+}
+
+static char *dump(const json_t *value, size_t flags)
+{
+    GString *text = g_string_new(NULL);
+
+    json_dump_callback(value, append, text, flags | JSON_ENCODE_ANY);
+    return g_string_free(text, false);
+}
+
+char *json_to_line(const json_t *value)
+{
+    return dump(value, JSON_COMPACT);
+}
+
+char *json_to_pretty(const json_t *value)
+{
+    return dump(value, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
+}
+
+json_t *json_from_user(const char *bytes, size_t size, const char *origin, GError **error)
+{
+    g_autofree char *converted = NULL;
+    json_error_t why;
+
+    if (size >= 2 && (memcmp(bytes, "\xff\xfe", 2) == 0 || memcmp(bytes, "\xfe\xff", 2) == 0)) {
+        converted = g_convert(bytes, (gssize)size, "UTF-8", "UTF-16", NULL, &size, NULL);
+        if (!converted)
+            return bf_fail_null(error, BF_ERROR_INPUT, "%s: not valid UTF-16; save it as UTF-8",
+                                origin);
+        bytes = converted;
+    } else if (size >= 3 && memcmp(bytes, "\xef\xbb\xbf", 3) == 0) {
+        bytes += 3;
+        size -= 3;
+    }
+
+    json_t *value = json_loadb(bytes, size, JSON_REJECT_DUPLICATES, &why);
+    if (value)
+        return value;
+    if (json_error_code(&why) == json_error_invalid_utf8)
+        return bf_fail_null(error, BF_ERROR_INPUT, "%s:%d: not valid UTF-8; save it as UTF-8",
+                            origin, why.line);
+    return bf_fail_null(error, BF_ERROR_INPUT, "%s:%d: not valid JSON: %s", origin, why.line,
+                        why.text);
+}

@@ -1,0 +1,59 @@
+/* What can be said of a case or a run, and the exit status that follows. */
+#pragma once
+
+#include "core/base/json.h"
+
+/* Worst first: reports sort by this order. */
+typedef enum {
+    VERDICT_WRONG_OUTPUT,
+    VERDICT_REGRESSION,
+    VERDICT_FAILED,
+    VERDICT_NOT_RUN,
+    VERDICT_IMPROVEMENT,
+    VERDICT_INCONCLUSIVE,
+    VERDICT_REMOVED,
+    VERDICT_ADDED,
+    VERDICT_UNCHANGED,
+    VERDICT_NO_REGRESSION, /* runs only */
+    VERDICTS,
+} Verdict;
+
+typedef enum { EXIT_PASS, EXIT_WORSE, EXIT_USAGE, EXIT_UNMEASURED } ExitStatus;
+
+/* A set of verdicts, one bit each. */
+typedef unsigned VerdictSet;
+#define VERDICT_BIT(verdict) (1u << (verdict))
+
+/* In a set of what fails a run: an inconclusive case that is not shown to be within its bound. */
+#define VERDICT_UNPROVEN VERDICT_BIT(VERDICTS)
+
+/* Stands for no list: the job's "fail_on" holds, or else regressions, removed and unproven cases
+ * fail a run. */
+#define VERDICT_DEFAULT_FAIL_ON VERDICT_BIT(VERDICTS + 1)
+
+const char *verdict_name(Verdict verdict);
+
+/* The "verdict" member of `object`. One that is missing or unknown is VERDICT_FAILED. */
+Verdict verdict_of(const json_t *object);
+
+/* Whether there is a cause and a message to show instead of a ratio. */
+bool verdict_is_failure(Verdict verdict);
+
+/* The run's verdict, from the verdicts of the cases that count towards it. */
+Verdict verdict_of_run(VerdictSet present);
+
+/* Reads what is to fail a run: names separated by commas, or "none". Any list has regressions. */
+bool verdict_parse_set(const char *list, VerdictSet *set, GError **error);
+
+/* The same from an array of names. NULL gives VERDICT_DEFAULT_FAIL_ON. */
+bool verdict_read_set(const json_t *words, VerdictSet *set, GError **error);
+
+/* A wrong output, a failure and a run that decided nothing never pass, whatever `fail_on` is. */
+ExitStatus verdict_exit_status(Verdict run, VerdictSet present, VerdictSet fail_on);
+
+/* Makes {"verdict", "cause", "message", "log"}. `cause` is "legacy", "candidate" or "farm", and
+ * `log` may be NULL. */
+json_t *failure_new(Verdict verdict, const char *cause, const char *log, const char *format, ...)
+    G_GNUC_PRINTF(4, 5);
+
+bool failure_is_valid(const json_t *failure);

@@ -1,0 +1,25 @@
+/* Turns a job's "run" into the shell command for one side at one point, and starts any of a job's
+ * commands in a shell that stops at the first failure. */
+#pragma once
+
+#include "core/base/json.h"
+
+/* The environment variable that carries an axis's value. */
+char *command_axis_variable(const char *axis);
+
+/* Whether `command` holds a {axis} that command_expand() would replace. */
+bool command_mentions(const char *command, const char *axis);
+
+/* Replaces each {axis} of `point`, unless it follows a $, and appends `args`. Either may be NULL.
+ *
+ * A value that means something to a shell is never pasted in. It becomes a reference to its
+ * command_axis_variable(), which the caller must set, so it stays text however it was quoted. */
+char *command_expand(const char *command, json_t *point, const json_t *args);
+
+/* Whether appended arguments would go to the end of a pipeline, or into a comment. */
+bool command_swallows_args(const char *command);
+
+/* The command line that runs `command` as GitHub Actions runs a step: in bash, with -e and
+ * pipefail. The shell is looked for where the command runs, which may be in an image. Without bash
+ * it is sh, and if that has no pipefail, a command with a pipe fails before it starts. */
+GStrv command_in_shell(const char *command);

@@ -1,0 +1,453 @@
+#include "core/job/job_check.h"
+
+#include <string.h>
+
+#include "core/base/axes.h"
+#include "core/job/command.h"
+#include "core/job/job.h"
+#include "core/job/job_access.h"
+#include "core/job/job_outputs.h"
+#include "core/protocol/device.h"
+#include "core/stats/search.h"
+
+#define WEEK_S 604800
+#define IDENTIFIER G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_"
+
+enum { MAX_NAME_BYTES = 200, MAX_TARGETS = 64, MAX_AXES = 32 };
+
+/* The kernel refuses a longer argument or environment variable than 128 KiB. */
+enum { MAX_TEXT_BYTES = 64 * 1024 };
+
+#define THRESHOLD_RANGE .min = 0.0001, .max = 1
+#define AXIS_RANGE .min = -GRID_LARGEST, .max = GRID_LARGEST
+
+const Shape job_keys[] = {
+    {"name", .kind = SHAPE_TEXT, .required = true},
+    {"run", .kind = SHAPE_TEXT, .required = true},
+    {"build", .kind = SHAPE_TEXT},
+    {"version", .kind = SHAPE_INTEGER, .min = 1, .max = JOB_VERSION},
+    {"$schema", .kind = SHAPE_TEXT},
+    {"description", .kind = SHAPE_TEXT},
+    {"protocol", .kind = SHAPE_TEXT},
+    {"toolchain", .kind = SHAPE_TEXT},
+    {"env", .kind = SHAPE_OBJECT},
+    {"legacy", .kind = SHAPE_OBJECT},
+    {"candidate", .kind = SHAPE_OBJECT},
+    {"axes", .kind = SHAPE_OBJECT},
+    {"points", .kind = SHAPE_ARRAY},
+    {"crossover", .kind = SHAPE_OBJECT},
+    {"tune", .kind = SHAPE_OBJECT},
+    {"tolerance", .kind = SHAPE_OBJECT},
+    {"results", .kind = SHAPE_OBJECT},
+    {"digest", .kind = SHAPE_TEXTS},
+    {"targets", .kind = SHAPE_TEXTS},
+    {"per_target", .kind = SHAPE_OBJECT},
+    {"frozen", .kind = SHAPE_TEXTS},
+    {"profile", .kind = SHAPE_TEXT},
+    {"profile_cases", .kind = SHAPE_INTEGER, .min = 1, .max = 100},
+    {"shards", .kind = SHAPE_INTEGER, .min = 1, .max = 256},
+    {"outputs", .kind = SHAPE_TEXTS},
+    {"build_on", .kind = SHAPE_TEXT},
+    {"network", .kind = SHAPE_BOOLEAN},
+    {"mounts", .kind = SHAPE_TEXTS},
+    {"secrets", .kind = SHAPE_TEXTS},
+    {"image", .kind = SHAPE_TEXT},
+    {"devices", .kind = SHAPE_INTEGER, .min = 1, .max = 64},
+    {"overlay", .kind = SHAPE_TEXTS},
+    {"threshold", .kind = SHAPE_NUMBER, THRESHOLD_RANGE},
+    {"thresholds", .kind = SHAPE_OBJECT},
+    {"metric_thresholds", .kind = SHAPE_OBJECT},
+    {"pass_bound", .kind = SHAPE_NUMBER, THRESHOLD_RANGE},
+    {"fail_on", .kind = SHAPE_TEXTS},
+    {"min_rounds", .kind = SHAPE_INTEGER, .min = 3, .max = 1000},
+    {"max_rounds", .kind = SHAPE_INTEGER, .min = 3, .max = 1000},
+    {"budget_s", .kind = SHAPE_NUMBER, .min = 0.1, .max = WEEK_S},
+    {"flush", .kind = SHAPE_BOOLEAN},
+    {"slice_s", .kind = SHAPE_NUMBER, .min = 0.00001, .max = 60},
+    {"build_timeout_s", .kind = SHAPE_NUMBER, .min = 0.1, .max = WEEK_S},
+    {"run_timeout_s", .kind = SHAPE_NUMBER, .min = 0.1, .max = WEEK_S},
+    {0},
+};
+
+static const Shape variant_keys[] = {
+    {"env", .kind = SHAPE_OBJECT},
+    {"args", .kind = SHAPE_TEXTS},
+    {0},
+};
+
+static const Shape crossover_keys[] = {
+    {"axis", .kind = SHAPE_TEXT, .required = true},
+    {"min", .kind = SHAPE_INTEGER, .required = true, AXIS_RANGE},
+    {"max", .kind = SHAPE_INTEGER, .required = true, AXIS_RANGE},
+    {"step", .kind = SHAPE_INTEGER, .min = 1, .max = GRID_LARGEST},
+    {"scale", .kind = SHAPE_TEXT},
+    {"factor", .kind = SHAPE_NUMBER, .min = 1.01, .max = 1000},
+    {"shipped", .kind = SHAPE_INTEGER, AXIS_RANGE},
+    {0},
+};
+
+static const Shape tune_keys[] = {
+    {"axis", .kind = SHAPE_TEXT, .required = true},
+    {"values", .kind = SHAPE_ARRAY, .required = true},
+    {"baseline", .kind = SHAPE_SCALAR},
+    {0},
+};
+
+static const Shape target_keys[] = {
+    {"build", .kind = SHAPE_TEXT},
+    {"run", .kind = SHAPE_TEXT},
+    {"profile", .kind = SHAPE_TEXT},
+    {"build_on", .kind = SHAPE_TEXT},
+    {"image", .kind = SHAPE_TEXT},
+    {"env", .kind = SHAPE_OBJECT},
+    {"shipped", .kind = SHAPE_INTEGER, AXIS_RANGE},
+    {0},
+};
+
+/* Keys that people reasonably try deserve better than "unknown key". */
+static bool check_unsupported(const json_t *object, GError **error)
+{
+    if (json_object_get(object, "hosts") || json_object_get(object, "nodes"))
+        return bf_fail(error, BF_ERROR_INPUT,
+                       "multi-host benchmarks are not supported: a task runs on one host, and "
+                       "\"devices\" asks for several of its GPUs");
+    return true;
+}
+
+static bool check_sizes(json_t *value, GError **error)
+{
+    const char *key;
+    json_t *member;
+
+    if (json_string_length(value) > MAX_TEXT_BYTES)
+        return bf_fail(error, BF_ERROR_INPUT, "the text \"%.30s...\" is longer than 64 KiB",
+                       json_string_value(value));
+    json_each (item, value) {
+        if (!check_sizes(item, error))
+            return false;
+    }
+    json_object_foreach (value, key, member) {
+        if (!check_sizes(member, error))
+            return false;
+    }
+    return true;
+}
+
+static bool is_name(const char *text, const char *alphabet)
+{
+    return *text && !g_ascii_isdigit(*text) && !text[strspn(text, alphabet)] &&
+           strlen(text) <= MAX_NAME_BYTES;
+}
+
+static bool check_env(const json_t *owner, GError **error)
+{
+    const char *name;
+    json_t *value;
+
+    json_object_foreach (json_object_get(owner, "env"), name, value) {
+        if (!is_name(name, IDENTIFIER))
+            return bf_fail(error, BF_ERROR_INPUT,
+                           "\"%s\" in \"env\" is not a variable's name: use letters, digits and _",
+                           name);
+        if (!json_is_string(value) && !json_is_number(value))
+            return bf_fail(error, BF_ERROR_INPUT, "\"env.%s\" must be a string or a number", name);
+    }
+    return true;
+}
+
+static bool check_variants(const json_t *doc, GError **error)
+{
+    for (Side side = LEGACY; side <= CANDIDATE; side++) {
+        json_t *variant = json_object_get(doc, side_name(side));
+        if (variant && !(shape_check(variant, variant_keys, side_name(side), error) &&
+                         check_env(variant, error)))
+            return false;
+    }
+    return true;
+}
+
+static bool check_axis_values(const char *path, const json_t *values, GError **error)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+    if (json_array_size(values) == 0)
+        return bf_fail(error, BF_ERROR_INPUT, "\"%s\" must be a list of one or more values", path);
+    json_each (value, values) {
+        if (!axes_is_value(value))
+            return bf_fail(error, BF_ERROR_INPUT,
+                           "\"%s\" may hold only strings, numbers and booleans", path);
+        char *text = axes_value_text(value);
+        if (!g_hash_table_add(seen, text))
+            return bf_fail(error, BF_ERROR_INPUT, "\"%s\" has %.60s twice", path, text);
+    }
+    return true;
+}
+
+static bool check_tune(const json_t *doc, GError **error)
+{
+    json_t *tune = json_object_get(doc, "tune");
+
+    if (tune && json_object_get(doc, "crossover"))
+        return bf_fail(error, BF_ERROR_INPUT, "a job may have \"tune\" or \"crossover\", not both");
+    return !tune || (shape_check(tune, tune_keys, "tune", error) &&
+                     check_axis_values("tune.values", json_object_get(tune, "values"), error));
+}
+
+static GStrv axis_names(const json_t *doc)
+{
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+    const char *axis = json_text(json_object_get(doc, "crossover"), "axis");
+    json_t *values;
+
+    if (axis)
+        g_strv_builder_add(names, axis);
+    axis = json_text(json_object_get(doc, "tune"), "axis");
+    if (axis)
+        g_strv_builder_add(names, axis);
+    json_object_foreach (json_object_get(doc, "axes"), axis, values)
+        g_strv_builder_add(names, axis);
+    return g_strv_builder_end(names);
+}
+
+static bool check_axes(const json_t *doc, GStrv names, GError **error)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    double points = json_object_get(doc, "crossover") ? SEARCH_COARSE_POINTS * 2 : 1;
+    const char *axis;
+    json_t *values;
+
+    if (g_strv_length(names) > MAX_AXES)
+        return bf_fail(error, BF_ERROR_INPUT, "a job may have %d axes at most", MAX_AXES);
+    for (char **name = names; *name; name++) {
+        if (!is_name(*name, IDENTIFIER "-"))
+            return bf_fail(error, BF_ERROR_INPUT,
+                           "\"%s\" cannot name an axis: use letters, digits, _ and -", *name);
+        if (!g_hash_table_add(seen, command_axis_variable(*name)))
+            return bf_fail(error, BF_ERROR_INPUT,
+                           "the axis \"%s\" is declared twice; one that is searched or tuned does "
+                           "not belong in \"axes\"",
+                           *name);
+    }
+    json_object_foreach (json_object_get(doc, "axes"), axis, values) {
+        g_autofree char *path = g_strconcat("axes.", axis, NULL);
+        if (!check_axis_values(path, values, error))
+            return false;
+        points *= (double)json_array_size(values);
+    }
+    points += (double)json_array_size(json_object_get(doc, "points"));
+    points *=
+        (double)MAX(json_array_size(json_object_get(json_object_get(doc, "tune"), "values")), 1);
+    if (points > JOB_MAX_POINTS)
+        return bf_fail(error, BF_ERROR_INPUT, "the axes give %.0f points, and the limit is %d",
+                       points, JOB_MAX_POINTS);
+    return true;
+}
+
+static bool check_points(const json_t *doc, GStrv names, GError **error)
+{
+    const char *tuned = json_text(json_object_get(doc, "tune"), "axis");
+
+    json_each (point, json_object_get(doc, "points")) {
+        const char *axis;
+        json_t *value;
+
+        if (!axes_is_point(point))
+            return bf_fail(error, BF_ERROR_INPUT,
+                           "each of \"points\" must be an object of axes and their values");
+        json_object_foreach (point, axis, value) {
+            if (!shape_check_word(axis, (const char *const *)names, "axis in \"points\"", error))
+                return false;
+        }
+        if (tuned && json_object_get(point, tuned))
+            return bf_fail(error, BF_ERROR_INPUT, "\"points\" cannot fix \"%s\", which is tuned",
+                           tuned);
+        for (char **name = names; *name; name++) {
+            if (!json_object_get(point, *name) && g_strcmp0(*name, tuned) != 0)
+                return bf_fail(error, BF_ERROR_INPUT, "point %zu of \"points\" lacks \"%s\"",
+                               point_index + 1, *name);
+        }
+    }
+    return true;
+}
+
+static bool check_shipped(const json_t *crossover, const json_t *owner, GError **error)
+{
+    double shipped = json_number_or(owner, "shipped", 0);
+
+    if (!json_object_get(owner, "shipped"))
+        return true;
+    if (!crossover)
+        return bf_fail(error, BF_ERROR_INPUT, "\"shipped\" needs a \"crossover\"");
+    if (shipped < json_number_or(crossover, "min", 0) ||
+        shipped > json_number_or(crossover, "max", 0))
+        return bf_fail(error, BF_ERROR_INPUT,
+                       "\"shipped\" is %.0f, outside the crossover's \"min\" and \"max\"", shipped);
+    return true;
+}
+
+static bool check_crossover(json_t *crossover, GError **error)
+{
+    static const char *const scales[] = {"linear", "log", NULL};
+
+    if (!crossover)
+        return true;
+    if (!shape_check(crossover, crossover_keys, "crossover", error) ||
+        !shape_check_word(json_text_or(crossover, "scale", "linear"), scales, "scale", error))
+        return false;
+
+    bool logarithmic = json_text_is(crossover, "scale", "log");
+    double min = json_number_or(crossover, "min", 0);
+    if (min >= json_number_or(crossover, "max", 0))
+        return bf_fail(error, BF_ERROR_INPUT, "\"crossover.min\" must be below \"crossover.max\"");
+    if (logarithmic && min < 1)
+        return bf_fail(error, BF_ERROR_INPUT, "\"crossover.min\" must be 1 or more on a log scale");
+    if (json_object_get(crossover, logarithmic ? "step" : "factor"))
+        return bf_fail(error, BF_ERROR_INPUT,
+                       "a linear crossover takes \"step\", and one with \"scale\": \"log\" takes "
+                       "\"factor\"");
+    return check_shipped(crossover, crossover, error);
+}
+
+/* `owner` is the job or one of its "per_target" entries. */
+static bool check_placeholders(const json_t *doc, const json_t *owner, GStrv names, GError **error)
+{
+    for (char **name = names; *name; name++) {
+        if (command_mentions(json_text_or(owner, "build", ""), *name))
+            return bf_fail(error, BF_ERROR_INPUT,
+                           "\"build\" runs once a side, so it cannot use the axis {%s}", *name);
+        if (json_text_is(doc, "protocol", "worker") &&
+            command_mentions(json_text_or(owner, "run", ""), *name))
+            return bf_fail(
+                error, BF_ERROR_INPUT,
+                "a worker gets its axes through the protocol, so \"run\" cannot use {%s}", *name);
+    }
+    return true;
+}
+
+bool job_check_targets(const json_t *targets, GError **error)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+
+    if (json_array_size(targets) > MAX_TARGETS)
+        return bf_fail(error, BF_ERROR_INPUT, "a run may have %d targets at most", MAX_TARGETS);
+    json_each (target, targets) {
+        const char *label = json_is_string(target) ? json_string_value(target) : "";
+        if (!*label || label[strspn(label, G_CSET_a_2_z G_CSET_DIGITS "_-.")] ||
+            strlen(label) > MAX_NAME_BYTES)
+            return bf_fail(error, BF_ERROR_INPUT,
+                           "\"%.60s\" is not a target: labels are in lower case, such as h100 or "
+                           "cpu, and `benchfarm devices` lists them",
+                           label);
+        if (!g_hash_table_add(seen, (char *)label))
+            return bf_fail(error, BF_ERROR_INPUT, "the target \"%s\" is listed twice", label);
+    }
+    return true;
+}
+
+static bool check_build_on(const json_t *doc, const json_t *owner, GError **error)
+{
+    g_autoptr(json_t) labels = json_pack("[O*]", json_object_get(owner, "build_on"));
+
+    if (json_array_size(labels) && json_array_size(json_object_get(doc, "outputs")) == 0)
+        return bf_fail(error, BF_ERROR_INPUT,
+                       "\"build_on\" needs \"outputs\": the files of the build that are sent on");
+    return job_check_targets(labels, error);
+}
+
+static bool check_per_target(const json_t *doc, GStrv names, GError **error)
+{
+    g_auto(GStrv) targets = json_to_strv(json_object_get(doc, "targets"));
+    const char *target;
+    json_t *entry;
+
+    json_object_foreach (json_object_get(doc, "per_target"), target, entry) {
+        g_autofree char *path = g_strconcat("per_target.", target, NULL);
+        if (!shape_check_word(target, (const char *const *)targets, "target in \"per_target\"",
+                              error) ||
+            !check_unsupported(entry, error) || !shape_check(entry, target_keys, path, error) ||
+            !check_env(entry, error) || !check_build_on(doc, entry, error) ||
+            !check_placeholders(doc, entry, names, error) ||
+            !check_shipped(json_object_get(doc, "crossover"), entry, error))
+            return false;
+    }
+    return true;
+}
+
+static bool check_frozen(const json_t *doc, GError **error)
+{
+    json_each (tier, json_object_get(doc, "frozen")) {
+        if (!shape_check_word(json_string_value(tier), device_tier_names(), "tier in \"frozen\"",
+                              error))
+            return false;
+    }
+    return true;
+}
+
+/* Checks an object from patterns to thresholds. With `nested`, a value may be another such. */
+static bool check_thresholds(json_t *patterns, const char *path, const Shape *range, bool nested,
+                             GError **error)
+{
+    const char *pattern;
+    json_t *value;
+
+    json_object_foreach (patterns, pattern, value) {
+        g_autofree char *name = g_strconcat(path, ".", pattern, NULL);
+        if (nested && json_is_object(value) ? !check_thresholds(value, name, range, false, error)
+                                            : !shape_check_value(value, range, name, error))
+            return false;
+    }
+    return true;
+}
+
+static bool check_budget(const json_t *doc, GError **error)
+{
+    static const Shape by_name = {.kind = SHAPE_NUMBER, THRESHOLD_RANGE};
+    /* A case may have good reason to use many times the memory. */
+    static const Shape by_metric = {.kind = SHAPE_NUMBER, .min = 0.0001, .max = 1000};
+
+    if (!check_thresholds(json_object_get(doc, "thresholds"), "thresholds", &by_name, false,
+                          error) ||
+        !check_thresholds(json_object_get(doc, "metric_thresholds"), "metric_thresholds",
+                          &by_metric, true, error))
+        return false;
+    if (json_number_or(doc, "min_rounds", 0) > json_number_or(doc, "max_rounds", G_MAXDOUBLE))
+        return bf_fail(error, BF_ERROR_INPUT, "\"min_rounds\" is above \"max_rounds\"");
+    return true;
+}
+
+static bool check_fail_on(const json_t *doc, GError **error)
+{
+    VerdictSet set;
+
+    if (verdict_read_set(json_object_get(doc, "fail_on"), &set, error))
+        return true;
+    g_prefix_error(error, "\"fail_on\": ");
+    return false;
+}
+
+bool job_check(json_t *doc, GError **error)
+{
+    static const char *const protocols[] = {"command", "worker", NULL};
+
+    /* First, since a later version's keys would otherwise read as misspellings. */
+    if (json_number_or(doc, "version", 1) > JOB_VERSION)
+        return bf_fail(error, BF_ERROR_INPUT,
+                       "\"version\" is %g, and this benchfarm reads job files up to version %d",
+                       json_number_or(doc, "version", 1), JOB_VERSION);
+    if (!check_unsupported(doc, error) || !shape_check(doc, job_keys, "", error) ||
+        !check_sizes(doc, error) || !check_tune(doc, error) || !job_check_outputs(doc, error) ||
+        !check_crossover(json_object_get(doc, "crossover"), error))
+        return false;
+    if (strlen(json_text(doc, "name")) > MAX_NAME_BYTES)
+        return bf_fail(error, BF_ERROR_INPUT, "\"name\" is longer than %d bytes", MAX_NAME_BYTES);
+
+    g_auto(GStrv) names = axis_names(doc);
+    return shape_check_word(json_text_or(doc, "protocol", "command"), protocols, "protocol",
+                            error) &&
+           check_env(doc, error) && check_variants(doc, error) && check_axes(doc, names, error) &&
+           check_points(doc, names, error) && check_placeholders(doc, doc, names, error) &&
+           job_check_targets(json_object_get(doc, "targets"), error) &&
+           check_per_target(doc, names, error) && check_frozen(doc, error) &&
+           check_build_on(doc, doc, error) && check_budget(doc, error) &&
+           check_fail_on(doc, error) && job_access_check(doc, error);
+}

@@ -1,0 +1,16 @@
+/* The cases of a crossover search, grouped by everything but the axis that is searched. */
+#pragma once
+
+#include "core/job/job.h"
+#include "core/measure/case.h"
+#include "core/stats/search.h"
+
+typedef struct {
+    const char *name, *metric; /* borrowed from the cases */
+    json_t *point;             /* borrowed: any one of its points */
+    json_t *fixed;             /* the other axes, with any that the benchmark added */
+    GArray *samples;           /* of Sample */
+} Curve;
+
+/* Returns an owning array of Curve, in the order in which the job lists its axes' values. */
+GPtrArray *curves_gather(const GPtrArray *cases, const Job *job);

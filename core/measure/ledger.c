@@ -1,0 +1,589 @@
+#include "core/measure/ledger.h"
+
+#include <math.h>
+
+#include "core/base/axes.h"
+#include "core/job/shard.h"
+#include "core/measure/curve.h"
+#include "core/measure/tuning.h"
+#include "core/protocol/round.h"
+
+/* The values of the crossover's axis at which a comparison that does not search is measured. */
+enum { SPOT_CHECKS = 5 };
+
+/* Secondary metrics share an allowance of false alarms that is this much smaller than the others'.
+ */
+enum { SECONDARY_STRICTNESS = 10 };
+
+typedef struct {
+    json_t *axes;
+    GHashTable *cases; /* reading key -> Case, borrowed */
+    bool searched;     /* lies on a curve of the crossover search */
+    bool named;        /* is one of the job's "points" */
+    guint rank;
+    gint64 partial_visits;
+    bool listed; /* a whole visit has shown which cases it has */
+} Point;
+
+struct Ledger {
+    const Job *job;
+    const Comparison *comparison;
+    int shares;
+    GPtrArray *points; /* of Point, owned */
+    GHashTable *point_by_key;
+    GPtrArray *cases; /* of Case, owned */
+    GPtrArray *search_cases;
+    guint planned_points; /* those that a search may yet add included */
+    guint visited_points;
+    guint secondary_cases;
+    double bias_s;
+    bool searches, ran_out;
+    bool differs; /* a case has ended with a verdict that keeps the run from being `unchanged` */
+};
+
+static void point_free(void *data)
+{
+    Point *point = data;
+
+    json_decref(point->axes);
+    g_hash_table_unref(point->cases);
+    g_free(point);
+}
+
+static Point *find_point(const Ledger *ledger, json_t *axes)
+{
+    g_autofree char *key = axes_key(axes);
+    return g_hash_table_lookup(ledger->point_by_key, key);
+}
+
+static Point *add_point(Ledger *ledger, json_t *axes, bool searched)
+{
+    Point *point = find_point(ledger, axes);
+
+    if (point)
+        return point;
+    point = g_new0(Point, 1);
+    point->axes = json_incref(axes);
+    point->cases = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    point->searched = searched;
+    point->rank = ledger->points->len;
+    g_ptr_array_add(ledger->points, point);
+    g_hash_table_insert(ledger->point_by_key, axes_key(axes), point);
+    return point;
+}
+
+static void add_along_axis(Ledger *ledger, json_t *payload, const GArray *values)
+{
+    for (guint i = 0; i < values->len; i++) {
+        g_autoptr(json_t) value = json_integer(g_array_index(values, gint64, i));
+        g_autoptr(json_t) axes = axes_with(payload, ledger->job->crossover.axis, value);
+        add_point(ledger, axes, ledger->searches);
+    }
+}
+
+/* A named point that lies on a curve serves the search too, which could not sample it again. */
+static bool lies_on_a_curve(const Ledger *ledger, json_t *axes)
+{
+    const Crossover *crossover = &ledger->job->crossover;
+
+    if (!ledger->searches)
+        return false;
+    double value = json_number_or(axes, crossover->axis, NAN);
+    g_autoptr(json_t) min = json_integer(crossover->grid.min);
+    g_autoptr(json_t) start = axes_with(axes, crossover->axis, min);
+    const Point *first = find_point(ledger, start);
+    return value == floor(value) && value >= (double)crossover->grid.min &&
+           value <= (double)crossover->grid.max && first && first->searched;
+}
+
+/* A sweep tries every value; other comparisons keep the axis at its baseline. */
+static void add_tuning_points(Ledger *ledger, const Ledger *previous)
+{
+    const Tune *tune = &ledger->job->tune;
+    Stage stage = ledger->comparison->stage;
+
+    if (stage == STAGE_CONFIRM) {
+        g_autoptr(json_t) picks = tuning_picks(previous->cases, ledger->job);
+        json_each (pick, picks)
+            add_point(ledger, pick, false);
+        return;
+    }
+    g_autoptr(json_t) shapes = shard_payloads(ledger->job);
+    g_autoptr(json_t) named = shard_points(ledger->job);
+    g_autoptr(json_t) values =
+        stage == STAGE_SWEEP ? json_incref(tune->values) : json_pack("[O]", tune->baseline);
+    json_array_extend(shapes, named);
+    json_each (shape, shapes) {
+        json_each (value, values) {
+            g_autoptr(json_t) axes = axes_with(shape, tune->axis, value);
+            add_point(ledger, axes, false);
+        }
+    }
+}
+
+static void add_first_points(Ledger *ledger)
+{
+    const Crossover *crossover = &ledger->job->crossover;
+    g_autoptr(json_t) payloads = shard_payloads(ledger->job);
+    g_autoptr(json_t) named = shard_points(ledger->job);
+    g_autoptr(GArray) sweep = NULL;
+
+    if (crossover->axis) {
+        sweep =
+            search_sweep(&crossover->grid, ledger->searches ? SEARCH_COARSE_POINTS : SPOT_CHECKS);
+        if (crossover->has_shipped)
+            g_array_append_val(sweep, crossover->shipped);
+    }
+    json_each (payload, payloads) {
+        if (sweep)
+            add_along_axis(ledger, payload, sweep);
+        else
+            add_point(ledger, payload, false);
+    }
+    json_each (extra, named)
+        add_point(ledger, extra, lies_on_a_curve(ledger, extra))->named = true;
+
+    if (ledger->searches)
+        ledger->planned_points =
+            (guint)(json_array_size(named) +
+                    json_array_size(payloads) * search_budget(&crossover->grid));
+}
+
+Ledger *ledger_new(const Job *job, const Comparison *comparison, int shares, const Ledger *previous)
+{
+    Ledger *ledger = g_new0(Ledger, 1);
+
+    ledger->job = job;
+    ledger->shares = shares * MAX(job->shard.count, 1);
+    ledger->comparison = comparison;
+    ledger->searches = comparison->stage == STAGE_SEARCH;
+    ledger->points = g_ptr_array_new_with_free_func(point_free);
+    ledger->point_by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    ledger->cases = g_ptr_array_new_with_free_func((GDestroyNotify)case_free);
+    ledger->search_cases = g_ptr_array_new();
+    if (job->tune.axis)
+        add_tuning_points(ledger, previous);
+    else
+        add_first_points(ledger);
+    ledger->planned_points = MAX(ledger->planned_points, ledger->points->len);
+    return ledger;
+}
+
+void ledger_free(Ledger *ledger)
+{
+    if (!ledger)
+        return;
+    g_ptr_array_unref(ledger->points);
+    g_hash_table_unref(ledger->point_by_key);
+    g_ptr_array_unref(ledger->cases);
+    g_ptr_array_unref(ledger->search_cases);
+    g_free(ledger);
+}
+
+static Case *find_case(const Point *point, const char *name, const char *metric)
+{
+    g_autoptr(json_t) reading = json_pack("{ss ss}", "name", name, "metric", metric);
+    g_autofree char *key = round_reading_key(reading);
+
+    return point ? g_hash_table_lookup(point->cases, key) : NULL;
+}
+
+static Case *add_case(Ledger *ledger, Point *point, const json_t *reading)
+{
+    Case *c = case_new(reading, point->axes);
+    Case *last = json_flag(reading, "secondary") ? find_case(point, c->name, "time") : NULL;
+
+    if (last && !last->secondary) {
+        while (last->next_metric)
+            last = last->next_metric;
+        last->next_metric = c;
+        c->secondary = true;
+        ledger->secondary_cases++;
+    }
+    c->point_rank = point->rank;
+    c->exploratory =
+        (point->searched && !point->named) || ledger->comparison->stage == STAGE_CONFIRM;
+    ledger->visited_points += g_hash_table_size(point->cases) == 0;
+    g_hash_table_insert(point->cases, round_reading_key(reading), c);
+    g_ptr_array_add(ledger->cases, c);
+    if (point->searched && !c->secondary)
+        g_ptr_array_add(ledger->search_cases, c);
+    return c;
+}
+
+/* Sweeps and searches choose between variants by time alone. */
+static bool takes_secondary_metrics(const Ledger *ledger, const Point *point)
+{
+    return ledger->comparison->stage != STAGE_SWEEP &&
+           (comparison_is_of_commits(ledger->comparison) || !point->searched || point->named);
+}
+
+static Case *case_of_reading(Ledger *ledger, Point *point, const json_t *reading, Side side)
+{
+    g_autofree char *key = round_reading_key(reading);
+    Case *c = g_hash_table_lookup(point->cases, key);
+
+    if (c)
+        return c;
+    c = add_case(ledger, point, reading);
+    /* Otherwise names that differ in every round would keep a run going for ever. */
+    if (point->listed) {
+        g_autoptr(json_t) late =
+            failure_new(VERDICT_FAILED, side_name(side), NULL,
+                        "the %s side did not report this case in its first round", side_name(side));
+        case_fail(c, late);
+    }
+    return c;
+}
+
+/* Indexes one side's readings by case, adding the cases that are new. Returns the failure of the
+ * whole point, if there is one. */
+static json_t *index_readings(Ledger *ledger, Point *point, const json_t *visit, Side side,
+                              GHashTable *by_case)
+{
+    json_t *whole = NULL;
+
+    json_each (reading, round_readings(visit, side)) {
+        if (!json_text(reading, "name"))
+            whole = json_object_get(reading, "failure");
+        else if (!json_flag(reading, "secondary"))
+            g_hash_table_insert(by_case, case_of_reading(ledger, point, reading, side), reading);
+    }
+    json_each (reading, round_readings(visit, side)) {
+        if (json_text(reading, "name") && json_flag(reading, "secondary") &&
+            takes_secondary_metrics(ledger, point))
+            g_hash_table_insert(by_case, case_of_reading(ledger, point, reading, side), reading);
+    }
+    return whole;
+}
+
+/* Observes a case and its secondary metrics. A failure ends all of those that are open. */
+static void observe_metrics(Case *first, GHashTable *const by_case[SIDES], const json_t *round,
+                            bool partial)
+{
+    json_t *failure = NULL;
+
+    for (Case *c = first; c; c = c->next_metric) {
+        const json_t *readings[SIDES] = {g_hash_table_lookup(by_case[LEGACY], c),
+                                         g_hash_table_lookup(by_case[CANDIDATE], c)};
+        if (failure)
+            case_fail(c, failure);
+        else if (!partial || readings[LEGACY] || readings[CANDIDATE])
+            case_observe(c, readings, round_first(round), json_flag(round, "discarded"));
+        failure = failure ? failure : c->failure;
+        for (Side side = LEGACY; side <= CANDIDATE && !failure; side++)
+            failure = json_object_get(readings[side], "failure");
+    }
+}
+
+static void fail_point(Ledger *ledger, Point *point, json_t *failure)
+{
+    GHashTableIter iter;
+    void *c;
+    bool shown = false;
+
+    g_hash_table_iter_init(&iter, point->cases);
+    while (g_hash_table_iter_next(&iter, NULL, &c)) {
+        case_fail(c, failure);
+        shown |= ((Case *)c)->failure != NULL;
+    }
+    if (!shown) {
+        g_autoptr(json_t) stand_in = json_pack("{ss}", "name", ledger->job->name);
+        case_fail(add_case(ledger, point, stand_in), failure);
+    }
+    point->listed = true;
+}
+
+static void add_visit(Ledger *ledger, const json_t *round, const json_t *visit)
+{
+    Point *point = add_point(ledger, json_object_get(visit, "point"), ledger->searches);
+    g_autoptr(GHashTable) legacy = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) candidate = g_hash_table_new(NULL, NULL);
+    json_t *legacy_failure = index_readings(ledger, point, visit, LEGACY, legacy);
+    json_t *candidate_failure = index_readings(ledger, point, visit, CANDIDATE, candidate);
+    bool partial = json_flag(visit, "partial");
+    GHashTableIter iter;
+    void *c;
+
+    if (legacy_failure || candidate_failure) {
+        /* If both fail, the candidate did not break it. */
+        fail_point(ledger, point, legacy_failure ? legacy_failure : candidate_failure);
+        return;
+    }
+    if (!partial && g_hash_table_size(point->cases) == 0 && !json_integer_or(visit, "listed", 0)) {
+        g_autoptr(json_t) failure =
+            failure_new(VERDICT_FAILED, side_name(LEGACY), NULL, "neither side has a case here");
+        fail_point(ledger, point, failure);
+        return;
+    }
+    g_hash_table_iter_init(&iter, point->cases);
+    while (g_hash_table_iter_next(&iter, NULL, &c)) {
+        if (!((Case *)c)->secondary)
+            observe_metrics(c, (GHashTable *[]){legacy, candidate}, round, partial);
+    }
+    /* Each partial visit fails a case, so more of them than cases means that the names change. */
+    point->partial_visits += partial;
+    point->listed |=
+        !partial || point->partial_visits >= json_integer_or(visit, "listed", G_MAXINT64);
+}
+
+/* How many cases share an allowance of false alarms with this one. Points that the search has not
+ * chosen yet get their share in advance. */
+static double family_of(const Ledger *ledger, const Case *c)
+{
+    double cases = c->secondary ? ledger->secondary_cases * SECONDARY_STRICTNESS
+                                : ledger->cases->len - ledger->secondary_cases;
+
+    return fmax(cases, cases / MAX(ledger->visited_points, 1) * ledger->planned_points) *
+           ledger->shares;
+}
+
+Rule ledger_rule(const Ledger *ledger, const Case *c)
+{
+    bool biased = ledger->bias_s > 0 && g_str_equal(c->unit, "s") && c->observations->len > 0;
+    double threshold = case_threshold(c, ledger->job);
+    Stage stage = ledger->comparison->stage;
+    bool gates = stage != STAGE_SWEEP && stage != STAGE_CALIBRATE &&
+                 ledger_counts(ledger->job, ledger->comparison, c, VERDICT_REGRESSION);
+
+    return (Rule){.threshold = threshold,
+                  .bound = gates ? fmax(ledger->job->pass_bound, threshold) : 0,
+                  .pass_suffices = c->secondary,
+                  .others_differ = ledger->differs,
+                  .last_round = gates ? ledger->job->last_round : 0,
+                  .tick = c->tick,
+                  .bias = biased ? fmin(ledger->bias_s / case_median(c, LEGACY), RULE_MAX_BIAS) : 0,
+                  .layout = c->layout_bias > 0 ? c->layout_bias / case_median(c, LEGACY) : 0,
+                  .min_rounds = ledger->job->min_rounds,
+                  .max_rounds = ledger->job->max_rounds,
+                  .family = family_of(ledger, c)};
+}
+
+/* A sweep only ranks, and a calibration is judged once, at its end. */
+static Rule rule_for_stage(const Ledger *ledger, const Case *c)
+{
+    Rule rule = ledger_rule(ledger, c);
+
+    if (ledger->comparison->stage == STAGE_SWEEP) {
+        rule.max_rounds = rule.blind_rounds = rule.min_rounds;
+    } else if (ledger->comparison->stage == STAGE_CALIBRATE) {
+        rule.min_rounds = rule.max_rounds = MIN(RUN_CALIBRATION_ROUNDS, rule.max_rounds);
+        rule.blind_rounds = rule.max_rounds - 1;
+    }
+    return rule;
+}
+
+void ledger_add_round(Ledger *ledger, const json_t *round)
+{
+    json_each (visit, json_object_get(round, "visits"))
+        add_visit(ledger, round, visit);
+    ledger->bias_s = fmax(ledger->bias_s, json_number_or(round, "bias_s", 0));
+    ledger->ran_out |= json_flag(round, "out_of_time");
+
+    for (guint i = 0; i < ledger->cases->len; i++) {
+        Case *c = ledger->cases->pdata[i];
+        if (c->decision.settled)
+            continue;
+        Rule rule = rule_for_stage(ledger, c);
+        c->decision = rule_judge(&rule, (const Observation *)c->observations->data,
+                                 (int)c->observations->len);
+        if (rule_needs_confirming(&rule, c->decision, (int)c->observations->len))
+            case_start_confirming(c);
+        c->decision.settled |= ledger->ran_out;
+    }
+    for (guint i = 0; i < ledger->cases->len; i++) {
+        const Case *c = ledger->cases->pdata[i];
+        Verdict verdict = c->decision.verdict;
+        ledger->differs |= c->decision.settled && !c->secondary && verdict != VERDICT_UNCHANGED &&
+                           verdict != VERDICT_ADDED;
+    }
+    if (ledger->comparison->stage == STAGE_SWEEP)
+        tuning_eliminate(ledger->cases, ledger->job->tune.axis);
+}
+
+/* Its `rounds_to_look` is 0 if the point is not open. */
+static OpenPoint survey(const Ledger *ledger, const Point *point)
+{
+    OpenPoint open = {.axes = point->axes};
+    GHashTableIter iter;
+    void *value;
+
+    if (ledger->ran_out)
+        return open;
+    if (!point->listed)
+        return (OpenPoint){point->axes, true, INFINITY,
+                           MIN(RULE_FIRST_LOOK, ledger->job->max_rounds)};
+    g_hash_table_iter_init(&iter, point->cases);
+    while (g_hash_table_iter_next(&iter, NULL, &value)) {
+        const Case *c = value;
+        if (c->decision.settled)
+            continue;
+        Rule rule = ledger_rule(ledger, c);
+        int count = (int)c->observations->len, rounds = rule_next_look(&rule, count) - count;
+        double doubt = fmax(c->decision.high, 1 / c->decision.low) - 1;
+        if (ledger->comparison->stage == STAGE_SWEEP)
+            doubt = 1 / c->decision.low; /* only a value that may be the best matters */
+        else if (count >= RULE_FIRST_LOOK)
+            rounds = MAX(rounds, rule.min_rounds - count); /* no earlier look can settle it */
+        open.blocks |= rule_obstacle(&rule, c->decision, count) != OBSTACLE_NONE;
+        open.doubt = fmax(open.doubt, isnan(doubt) ? INFINITY : doubt / rule.threshold);
+        open.rounds_to_look = open.rounds_to_look ? MIN(open.rounds_to_look, rounds) : rounds;
+    }
+    return open;
+}
+
+bool ledger_point_is_open(const Ledger *ledger, json_t *axes)
+{
+    const Point *point = find_point(ledger, axes);
+    return point && survey(ledger, point).rounds_to_look > 0;
+}
+
+void ledger_refine_search(Ledger *ledger)
+{
+    g_autoptr(GPtrArray) curves = curves_gather(ledger->search_cases, ledger->job);
+
+    for (guint i = 0; i < curves->len; i++) {
+        const Curve *curve = curves->pdata[i];
+        g_autoptr(GArray) values = search_refine(&ledger->job->crossover.grid, curve->samples);
+        add_along_axis(ledger, curve->point, values);
+    }
+}
+
+GArray *ledger_open_points(const Ledger *ledger)
+{
+    GArray *points = g_array_new(false, false, sizeof(OpenPoint));
+
+    for (guint i = 0; i < ledger->points->len; i++) {
+        OpenPoint open = survey(ledger, ledger->points->pdata[i]);
+        if (open.rounds_to_look > 0)
+            g_array_append_val(points, open);
+    }
+    return points;
+}
+
+bool ledger_wants(const Ledger *ledger, json_t *axes, const char *name)
+{
+    const Case *c = find_case(find_point(ledger, axes), name, "time");
+
+    if (!c)
+        return shard_has_case(ledger->job, axes, name);
+    while (c && c->decision.settled)
+        c = c->next_metric;
+    return c != NULL;
+}
+
+bool ledger_wants_metric(const Ledger *ledger, json_t *axes, const char *name, const char *metric)
+{
+    const Point *point = find_point(ledger, axes);
+    const Case *c = find_case(point, name, metric);
+
+    if (c)
+        return !c->decision.settled;
+    return ledger_wants(ledger, axes, name) &&
+           (!point || g_str_equal(metric, "time") || takes_secondary_metrics(ledger, point));
+}
+
+bool ledger_needs_new_processes(const Ledger *ledger)
+{
+    for (guint i = 0; i < ledger->cases->len; i++) {
+        const Case *c = ledger->cases->pdata[i];
+        if (c->confirming && !c->decision.settled)
+            return true;
+    }
+    return false;
+}
+
+guint ledger_abandon(Ledger *ledger, json_t *failure)
+{
+    guint count = 0;
+
+    for (guint i = 0; i < ledger->cases->len; i++) {
+        Case *c = ledger->cases->pdata[i];
+        count += !c->decision.settled;
+        case_fail(c, failure);
+    }
+    return count;
+}
+
+const GPtrArray *ledger_cases(const Ledger *ledger)
+{
+    return ledger->cases;
+}
+
+static int by_point(const void *a, const void *b)
+{
+    guint x = (*(Case *const *)a)->point_rank, y = (*(Case *const *)b)->point_rank;
+    return (x > y) - (x < y);
+}
+
+/* What befalls all of a case's metrics is said once. */
+static void add_metrics(GPtrArray *cases, Case *first)
+{
+    bool said = false;
+
+    for (Case *c = first; c; c = c->next_metric) {
+        if (!said || !(c->failure || case_is_one_sided(c)))
+            g_ptr_array_add(cases, c);
+        said |= c->failure || (c == first && case_is_one_sided(c));
+    }
+}
+
+GPtrArray *ledger_cases_in_order(const Ledger *ledger)
+{
+    GPtrArray *cases = g_ptr_array_new();
+
+    for (guint i = 0; i < ledger->cases->len; i++) {
+        Case *c = ledger->cases->pdata[i];
+        if (!c->secondary)
+            add_metrics(cases, c);
+    }
+    g_ptr_array_sort(cases, by_point);
+    return cases;
+}
+
+const GPtrArray *ledger_search_cases(const Ledger *ledger)
+{
+    return ledger->search_cases;
+}
+
+bool ledger_is_complete(const Ledger *ledger)
+{
+    g_autoptr(GArray) open = ledger_open_points(ledger);
+    return open->len == 0;
+}
+
+bool ledger_ran_out(const Ledger *ledger)
+{
+    return ledger->ran_out;
+}
+
+const Job *ledger_job(const Ledger *ledger)
+{
+    return ledger->job;
+}
+
+const Comparison *ledger_comparison(const Ledger *ledger)
+{
+    return ledger->comparison;
+}
+
+bool ledger_counts(const Job *job, const Comparison *comparison, const Case *c, Verdict verdict)
+{
+    const Crossover *crossover = &job->crossover;
+
+    /* Whatever a search finds, the candidate commit replaces the legacy one at every point. */
+    if (comparison_is_of_commits(comparison))
+        return true;
+    /* A variant may trade memory or launches for time on purpose. */
+    if (c->secondary && !verdict_is_failure(verdict) && !job_names_metric(job, c->name, c->metric))
+        return false;
+    bool lost =
+        verdict == VERDICT_REGRESSION || (verdict == VERDICT_REMOVED && !comparison->context);
+    if (lost && comparison->stage == STAGE_CONFIRM)
+        return job->has_variants;
+    if (lost && c->exploratory)
+        return crossover->has_shipped &&
+               json_number_or(c->axes, crossover->axis, 0) <= (double)crossover->shipped;
+    /* That one variant beats the other is no news about the commit; that it loses is. */
+    return !comparison->context || verdict == VERDICT_REGRESSION || verdict_is_failure(verdict);
+}

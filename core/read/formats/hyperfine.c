@@ -1,0 +1,71 @@
+/* hyperfine's --export-json, in both of its schemas. */
+#include <math.h>
+
+#include "core/base/axes.h"
+#include "core/read/formats.h"
+#include "core/read/name.h"
+
+static bool matches(json_t *entry)
+{
+    return json_text(entry, "command") &&
+           (json_object_get(entry, "mean") || json_object_get(entry, "summary"));
+}
+
+static Figure figure_of(const json_t *statistics, const char *metric, const char *unit,
+                        double count)
+{
+    return (Figure){
+        metric,
+        unit,
+        .on_request = !g_str_equal(metric, "time"),
+        .value = json_number_or(statistics, "median", json_number_or(statistics, "mean", NAN)),
+        .deviation = json_number_or(statistics, "stddev", NAN),
+        .count = count,
+        .least = json_number_or(statistics, "min", 0),
+        .most = json_number_or(statistics, "max", 0)};
+}
+
+/* With --ignore-failure, runs that crashed are timed like any other. */
+static size_t failed_runs(const json_t *entry)
+{
+    size_t failed = 0;
+
+    json_each (code, json_object_get(entry, "exit_codes"))
+        failed += !json_is_number(code) || json_number_value(code) != 0;
+    json_each (run, json_object_get(entry, "measurements"))
+        failed += json_object_get(run, "exit_code") && json_number_or(run, "exit_code", 1) != 0;
+    return failed;
+}
+
+static void read_entry(Results *results, G_GNUC_UNUSED const char *key, json_t *entry,
+                       G_GNUC_UNUSED json_t *state)
+{
+    json_t *parameters = json_object(), *summary = json_object_get(entry, "summary"), *value;
+    const char *name;
+
+    name_add_parameters(parameters, json_object_get(entry, "parameters"));
+    json_object_foreach (json_object_get(entry, "parameters"), name, value) {
+        if (json_text(value, "value"))
+            json_put_text(parameters, name, json_text(value, "value"));
+    }
+    const char *command = json_text_or(entry, "name", json_text(entry, "command"));
+    g_autofree char *family = name_without_values(command, parameters);
+    g_autofree char *label = axes_case_label(command, parameters);
+    Result *result = results_case(results, label, family, parameters);
+
+    if (failed_runs(entry)) {
+        results_omit(results, result, PROBLEM_ERROR, "%zu of its runs failed", failed_runs(entry));
+    } else if (summary) {
+        json_object_foreach (summary, name, value)
+            results_put(results, result,
+                        figure_of(value, g_str_equal(name, "time_wall_clock") ? "time" : name,
+                                  json_text(value, "unit"), json_number_or(value, "count", 0)));
+    } else {
+        results_put(results, result,
+                    figure_of(entry, "time", "s",
+                              (double)json_array_size(json_object_get(entry, "times"))));
+    }
+}
+
+const JsonFormat hyperfine_format = {"hyperfine", PLACE_LISTED, "primary_metric",
+                                     matches,     read_entry,   NULL};

@@ -1,0 +1,217 @@
+/* benchfarm's own format: one JSON object a line, among any other output. A line that is meant as a
+ * result but cannot be used is an error, since passing over it would make its case vanish. */
+#include <string.h>
+
+#include "core/base/axes.h"
+#include "core/base/text.h"
+#include "core/base/unit.h"
+#include "core/protocol/round.h"
+#include "core/read/decode.h"
+#include "core/read/formats.h"
+
+enum { MAX_LINE_BYTES = 64 * 1024 };
+
+static bool read_figure(const json_t *line, const ReadOptions *options, Figure *figure,
+                        GError **error)
+{
+    static const char *const texts[] = {"metric", "unit", "better", NULL};
+    const char *unit_name = json_text_or(line, "unit", options->unit);
+    Unit unit = {.metric = "value"};
+
+    *figure = (Figure){
+        json_text(line, "metric"), json_text(line, "unit"), better_parse(json_text(line, "better")),
+        .value = json_number_or(line, "value", -1), .tick = json_number_or(line, "tick", 0)};
+    for (const char *const *key = texts; *key; key++) {
+        const json_t *member = json_object_get(line, *key);
+        if (member && !json_is_null(member) && !json_is_string(member))
+            return bf_fail(error, BF_ERROR_INPUT, "\"%s\" must be a string", *key);
+    }
+    if (json_text(line, "better") && !figure->better)
+        return bf_fail(error, BF_ERROR_INPUT, "\"better\" must be \"lower\" or \"higher\"");
+    bool is_time = unit_name && unit_parse(unit_name, &unit) && g_str_equal(unit.metric, "time");
+    if (figure->value < 0 || (is_time && figure->value == 0))
+        return bf_fail(error, BF_ERROR_INPUT, "\"value\" must be a number %s",
+                       is_time ? "above zero" : "that is not negative");
+    return true;
+}
+
+static json_t *as_text(const json_t *value)
+{
+    g_autofree char *text = json_dumps(value, JSON_ENCODE_ANY | JSON_COMPACT | JSON_SORT_KEYS);
+    return json_string(text);
+}
+
+/* Returns the members that mean nothing to us, but for those that the user names, which are added
+ * to `axes`. */
+static json_t *other_members(json_t *line, const ReadOptions *options, json_t *axes)
+{
+    static const char *const known[] = {"case", "value",  "unit", "better", "metric",
+                                        "axes", "digest", "tick", NULL};
+    json_t *others = json_copy(line);
+
+    for (const char *const *name = known; *name; name++)
+        json_object_del(others, *name);
+    for (char **name = options->axis_columns; *name; name++) {
+        json_t *value = json_object_get(others, *name);
+
+        if (value)
+            json_object_set_new(axes, *name,
+                                axes_is_value(value) ? json_incref(value) : as_text(value));
+        json_object_del(others, *name);
+    }
+    return others;
+}
+
+/* A line may hold anything else, so a member of another type is taken to mean something else. */
+static json_t *read_details(const json_t *line)
+{
+    json_t *config = json_object_get(line, "config");
+    g_autoptr(json_t) details =
+        json_pack("{ss*}", "operations_type", json_text(line, "operations_type"));
+
+    if (config && !json_is_null(config))
+        json_object_set_new(details, "config",
+                            json_is_string(config) ? json_incref(config) : as_text(config));
+    for (const char *const *key = roofline_amounts; *key; key++) {
+        if (json_number_or(line, *key, -1) >= 0)
+            json_put_number(details, *key, json_number_or(line, *key, 0));
+    }
+    return json_object_size(details) ? g_steal_pointer(&details) : NULL;
+}
+
+static bool add_result(Results *results, json_t *line, GError **error)
+{
+    json_t *axes = json_object_get(line, "axes"), *digest = json_object_get(line, "digest");
+    const char *name = json_text_or(line, "case", "");
+    Figure figure;
+
+    if (!*name)
+        return bf_fail(error, BF_ERROR_INPUT, "\"case\" must be a string that is not empty");
+    if (axes && !axes_is_point(axes))
+        return bf_fail(error, BF_ERROR_INPUT,
+                       "\"axes\" must be an object of strings, numbers and booleans");
+    if (!read_figure(line, results->options, &figure, error))
+        return false;
+    g_autoptr(json_t) all_axes = axes ? json_incref(axes) : json_object();
+    g_autoptr(json_t) others = other_members(line, results->options, all_axes);
+
+    figure.others = others;
+    Result *result = results_put(results, results_case_named(results, name, all_axes), figure);
+    if (!result)
+        return true;
+
+    g_autofree char *text = digest && !json_is_null(digest) ? axes_value_text(digest) : NULL;
+    if (text && result->digest && !g_str_equal(text, result->digest))
+        return bf_fail(error, BF_ERROR_INPUT, "an earlier line gave this case another \"digest\"");
+    if (text && !result->digest)
+        result->digest = g_string_chunk_insert(results->strings, text);
+    if (!result->details)
+        result->details = read_details(line);
+    return true;
+}
+
+/* Returns NULL, with or without an error, if the line is no result. */
+static json_t *parse_line(const GString *line, GError **error)
+{
+    /* A result may follow a launcher's prefix, or a message that lacked its line feed. */
+    const char *start = strchr(line->str, '{');
+    json_error_t why;
+
+    if (!start || !strstr(start, "\"case\"") || !strstr(start, "\"value\""))
+        return NULL;
+    bool alone = start == line->str + strspn(line->str, " \t");
+    if (line->len > MAX_LINE_BYTES)
+        return g_str_has_prefix(start, "{\"case\"")
+                   ? bf_fail_null(error, BF_ERROR_INPUT, "it is longer than 64 KiB")
+                   : NULL;
+    g_autoptr(json_t) object = json_loads(start, JSON_REJECT_DUPLICATES, &why);
+    /* Python writes NaN, which is no JSON. */
+    if (!object && (alone || strstr(start, "NaN") || strstr(start, "Infinity")))
+        return bf_fail_null(error, BF_ERROR_INPUT, "it is not valid JSON: %s", why.text);
+    return json_object_get(object, "case") && json_object_get(object, "value")
+               ? g_steal_pointer(&object)
+               : NULL;
+}
+
+static bool is_cut(const Lines *lines, bool after_results)
+{
+    const char *prefixed = strstr(lines->line->str, "{\"case\"");
+    const char *line = prefixed ? prefixed : lines->line->str + strspn(lines->line->str, " \t");
+
+    if (lines->whole || *line != '{' || !(after_results || g_str_has_prefix(line, "{\"case\"")))
+        return false;
+    json_error_t why;
+    g_autoptr(json_t) object = json_loads(line, 0, &why);
+    return !object && (size_t)why.position >= strlen(line) && !g_str_has_suffix(line, "}");
+}
+
+static void refuse_line(Results *results, const Lines *lines, const char *why)
+{
+    g_autofree char *shown =
+        g_strchomp(text_printable(lines->line->str, (gssize)MIN(lines->line->len, 120)));
+
+    results_fail(results, "line %zu, %s: %s", lines->number, shown, why);
+}
+
+bool json_lines_read(Results *results, char *text)
+{
+    g_auto(Lines) lines = lines_of(text);
+    bool found = false;
+
+    while (!results->error && lines_next(&lines)) {
+        g_autoptr(GError) why = NULL;
+
+        if (is_cut(&lines, found)) {
+            lines_blank_out(&lines, text);
+            return results->cut_off = true;
+        }
+        g_autoptr(json_t) line = parse_line(lines.line, &why);
+        found |= line || why;
+        if (why || (line && !add_result(results, line, &why)))
+            refuse_line(results, &lines, why->message);
+        if (line)
+            lines_blank_out(&lines, text);
+    }
+    return found;
+}
+
+/* Whether `line` has the member `key`, whose value starts with one of `starts`. */
+static bool has_member(const char *line, const char *key, const char *starts)
+{
+    for (const char *at = strstr(line, key); at; at = strstr(at + 1, key)) {
+        const char *value = at + strlen(key) + strspn(at + strlen(key), " ");
+
+        if (*value++ != ':')
+            continue;
+        value += strspn(value, " ");
+        if (*value && strchr(starts, *value))
+            return true;
+    }
+    return false;
+}
+
+static const char *fault_of_rest(const char *line)
+{
+    const char *number = G_CSET_DIGITS "-NI";
+    bool named = has_member(line, "\"case\"", "\"");
+
+    if (has_member(line, "'case'", "'") && has_member(line, "'value'", number))
+        return "JSON needs double quotes; in Python, print json.dumps() of it";
+    if (has_member(line, "\"value\"", number))
+        return named ? "a result must be one JSON object, with nothing after it on its line"
+                     : "it has a \"value\" but no \"case\"; a result has both, on one line";
+    return named && has_member(line, "\"unit\"", "\"") && !strstr(line, "\"value\"")
+               ? "it has a \"case\" and a \"unit\" but no \"value\""
+               : NULL;
+}
+
+void json_lines_refuse_rest(Results *results, const char *text)
+{
+    g_auto(Lines) lines = lines_of(text);
+
+    while (!results->error && lines_next(&lines)) {
+        const char *fault = fault_of_rest(lines.line->str);
+        if (fault)
+            refuse_line(results, &lines, fault);
+    }
+}

@@ -1,7 +1,0 @@
-/* Lays a report out for people: the verdict and the worst cases first, the command last. */
-#pragma once
-
-#include "core/document.h"
-#include "core/json.h"
-
-char *render_report(const json_t *report, Format format);

@@ -1,7 +1,0 @@
-/* The part of a report that says what was compared, where and with what. */
-#pragma once
-
-#include "core/document.h"
-#include "core/json.h"
-
-void render_provenance(Document *document, const json_t *report);

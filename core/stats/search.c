@@ -1,0 +1,98 @@
+#include "core/stats/search.h"
+
+#define SAMPLE(samples, i) g_array_index(samples, Sample, i)
+
+static bool is_win(Winner winner)
+{
+    return winner == WINNER_LEGACY || winner == WINNER_CANDIDATE;
+}
+
+GArray *search_sweep(const Grid *grid, int count)
+{
+    GArray *values = g_array_new(false, false, sizeof(gint64));
+    gint64 last = grid_count(grid) - 1, gaps = MIN(count - 1, last);
+
+    for (gint64 i = 0; i <= gaps; i++) {
+        gint64 value = grid_value(grid, (i * last + gaps / 2) / gaps);
+        g_array_append_val(values, value);
+    }
+    return values;
+}
+
+/* The bisections that narrow a gap of the coarse sweep to one step. */
+static int depth(const Grid *grid)
+{
+    int halvings = 0;
+
+    for (gint64 reach = SEARCH_COARSE_POINTS - 1; reach < grid_count(grid) - 1; reach *= 2)
+        halvings++;
+    return halvings;
+}
+
+int search_budget(const Grid *grid)
+{
+    /* The sweep, the shipped value, and one bisection for each edge of the ties. */
+    return (int)MIN(SEARCH_COARSE_POINTS, grid_count(grid)) + 1 + 2 * depth(grid);
+}
+
+static bool is_edge(Winner a, Winner b)
+{
+    return a != b && (is_win(a) || a == WINNER_TIE) && (is_win(b) || b == WINNER_TIE);
+}
+
+GArray *search_refine(const Grid *grid, const GArray *samples)
+{
+    g_autoptr(GArray) brackets = search_brackets(samples);
+    GArray *values = g_array_new(false, false, sizeof(gint64));
+    guint further = brackets->len > 1 ? brackets->len - 1 : 0;
+    guint budget = (guint)search_budget(grid) + further * 2 * (guint)depth(grid);
+
+    for (guint i = 1; i < samples->len && samples->len + values->len < budget; i++) {
+        Sample below = SAMPLE(samples, i - 1), above = SAMPLE(samples, i);
+        if (!is_edge(below.winner, above.winner))
+            continue;
+        gint64 first = grid_rank(grid, below.value + 1), end = grid_rank(grid, above.value);
+        if (first < end) {
+            gint64 value = grid_value(grid, (first + end - 1) / 2);
+            g_array_append_val(values, value);
+        }
+    }
+    return values;
+}
+
+GArray *search_brackets(const GArray *samples)
+{
+    GArray *brackets = g_array_new(false, false, sizeof(Bracket));
+    Sample previous = {0, WINNER_PENDING};
+
+    for (guint i = 0; i < samples->len; i++) {
+        Sample sample = SAMPLE(samples, i);
+        if (!is_win(sample.winner))
+            continue;
+        if (is_win(previous.winner) && previous.winner != sample.winner) {
+            Side below = previous.winner == WINNER_LEGACY ? LEGACY : CANDIDATE;
+            Bracket bracket = {below, previous.value, sample.value};
+            g_array_append_val(brackets, bracket);
+        }
+        previous = sample;
+    }
+    return brackets;
+}
+
+bool search_wins_up_to(const GArray *samples, gint64 *value)
+{
+    guint i = 0;
+
+    for (; i < samples->len && SAMPLE(samples, i).winner == WINNER_CANDIDATE; i++)
+        *value = SAMPLE(samples, i).value;
+    return i > 0;
+}
+
+bool search_wins_from(const GArray *samples, gint64 *value)
+{
+    guint i = samples->len;
+
+    for (; i > 0 && SAMPLE(samples, i - 1).winner == WINNER_CANDIDATE; i--)
+        *value = SAMPLE(samples, i - 1).value;
+    return i < samples->len;
+}

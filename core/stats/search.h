@@ -1,0 +1,47 @@
+/* The crossover search along one axis, on plain numbers: where to sample, and what was found. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "core/base/side.h"
+#include "core/stats/grid.h"
+
+enum { SEARCH_COARSE_POINTS = 9 };
+
+typedef enum {
+    WINNER_PENDING, /* still being measured */
+    WINNER_LEGACY,
+    WINNER_CANDIDATE,
+    WINNER_TIE,    /* unchanged or inconclusive */
+    WINNER_BROKEN, /* could not be compared */
+} Winner;
+
+/* Lists of samples are GArrays, in rising order of value. */
+typedef struct {
+    gint64 value;
+    Winner winner;
+} Sample;
+
+/* `below` wins at `last`, and the other side at `first`. Samples between them are ties. */
+typedef struct {
+    Side below;
+    gint64 last, first;
+} Bracket;
+
+/* Up to `count` >= 2 evenly spread values, the grid's ends among them, as a GArray of gint64. */
+GArray *search_sweep(const Grid *grid, int count);
+
+/* The most samples that a search takes when it finds one crossover, or none. */
+int search_budget(const Grid *grid);
+
+/* The values to sample next, as a GArray of gint64. The search is over when this is empty and no
+ * sample is pending. */
+GArray *search_refine(const Grid *grid, const GArray *samples);
+
+/* The crossovers, as a GArray of Bracket. */
+GArray *search_brackets(const GArray *samples);
+
+/* The end of the candidate's unbroken run of wins from the first sample up, and from the last
+ * sample down. False if it does not win there. */
+bool search_wins_up_to(const GArray *samples, gint64 *value);
+bool search_wins_from(const GArray *samples, gint64 *value);

@@ -1,0 +1,122 @@
+#include "source/alternate_odb.h"
+
+#include <git2/sys/odb_backend.h>
+#include <string.h>
+
+enum { BEFORE_LOOSE_AND_PACKED = 10 };
+
+struct Lenders {
+    git_odb_backend backend;
+    GHashTable *by_dir; /* of git_odb */
+    git_odb *last;      /* Walks stay within one repository for long stretches. */
+};
+
+static git_odb *holder_of(git_odb_backend *backend, const git_oid *id)
+{
+    Lenders *lenders = (Lenders *)backend;
+    GHashTableIter iter;
+    void *odb;
+
+    if (lenders->last && git_odb_exists_ext(lenders->last, id, GIT_ODB_LOOKUP_NO_REFRESH))
+        return lenders->last;
+    g_hash_table_iter_init(&iter, lenders->by_dir);
+    while (g_hash_table_iter_next(&iter, NULL, &odb)) {
+        if (odb != lenders->last && git_odb_exists_ext(odb, id, GIT_ODB_LOOKUP_NO_REFRESH)) {
+            lenders->last = odb;
+            return odb;
+        }
+    }
+    return NULL;
+}
+
+static int lend_object(void **data, size_t *size, git_object_t *type, git_odb_backend *backend,
+                       const git_oid *id)
+{
+    g_autoptr(git_odb_object) object = NULL;
+    git_odb *odb = holder_of(backend, id);
+    int status = odb ? git_odb_read(&object, odb, id) : GIT_ENOTFOUND;
+
+    if (status < 0)
+        return status;
+    *size = git_odb_object_size(object);
+    *type = git_odb_object_type(object);
+    char *copy = git_odb_backend_data_alloc(backend, *size + 1);
+    if (!copy)
+        return GIT_ERROR;
+    memcpy(copy, git_odb_object_data(object), *size);
+    copy[*size] = '\0';
+    *data = copy;
+    return 0;
+}
+
+static int lend_header(size_t *size, git_object_t *type, git_odb_backend *backend,
+                       const git_oid *id)
+{
+    git_odb *odb = holder_of(backend, id);
+
+    return odb ? git_odb_read_header(size, type, odb, id) : GIT_ENOTFOUND;
+}
+
+static int can_lend(git_odb_backend *backend, const git_oid *id)
+{
+    return holder_of(backend, id) != NULL;
+}
+
+/* A lender may be repacked while we read it. */
+static int refresh(git_odb_backend *backend)
+{
+    GHashTableIter iter;
+    void *odb;
+
+    g_hash_table_iter_init(&iter, ((Lenders *)backend)->by_dir);
+    while (g_hash_table_iter_next(&iter, NULL, &odb)) {
+        if (git_odb_refresh(odb) < 0)
+            return GIT_ERROR;
+    }
+    return 0;
+}
+
+static void release(git_odb_backend *backend)
+{
+    g_hash_table_unref(((Lenders *)backend)->by_dir);
+    g_free(backend);
+}
+
+Lenders *lenders_attach(git_odb *odb, GError **error)
+{
+    Lenders *lenders = g_new0(Lenders, 1);
+
+    lenders->backend = (git_odb_backend){
+        .version = GIT_ODB_BACKEND_VERSION,
+        .read = lend_object,
+        .read_header = lend_header,
+        .exists = can_lend,
+        .refresh = refresh,
+        .free = release,
+    };
+    lenders->by_dir =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)git_odb_free);
+    if (git_odb_add_backend(odb, &lenders->backend, BEFORE_LOOSE_AND_PACKED) < 0) {
+        release(&lenders->backend);
+        return bf_fail_null(error, BF_ERROR_SYSTEM, "cannot set up a store: %s", libgit_why());
+    }
+    return lenders;
+}
+
+bool lenders_add(Lenders *lenders, const char *objects_dir, GError **error)
+{
+    git_odb *known = g_hash_table_lookup(lenders->by_dir, objects_dir);
+    git_odb *odb = NULL;
+
+    if ((known ? git_odb_refresh(known) : git_odb_open(&odb, objects_dir)) < 0)
+        return bf_fail(error, BF_ERROR_SYSTEM, "cannot read the git objects in %s: %s", objects_dir,
+                       libgit_why());
+    if (!known)
+        g_hash_table_insert(lenders->by_dir, g_strdup(objects_dir), odb);
+    return true;
+}
+
+bool lenders_any(const Lenders *lenders)
+{
+    return g_hash_table_size(lenders->by_dir) > 0;
+}

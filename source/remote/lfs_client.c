@@ -1,0 +1,227 @@
+#include "source/remote/lfs_client.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <jansson.h>
+#include <string.h>
+
+enum { BATCH_FILES = 100, MAX_REPLY_BYTES = 16 << 20 };
+
+/* Under a name of our own, so that other headers remain free to define this for json_t. */
+typedef json_t Document;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Document, json_decref)
+
+typedef struct {
+    Objects *objects;
+    Http *http;
+    const Url *endpoint;
+    const char *scratch; /* the file that a download goes to */
+} Client;
+
+typedef struct {
+    int fd;
+    guint64 room; /* what the pointer's size still allows */
+    bool overflowed;
+    int write_errno;
+} Sink;
+
+static bool same_origin(const char *first, const char *second)
+{
+    g_autoptr(GUri) a =
+        g_uri_parse(first, G_URI_FLAGS_ENCODED | G_URI_FLAGS_SCHEME_NORMALIZE, NULL);
+    g_autoptr(GUri) b =
+        g_uri_parse(second, G_URI_FLAGS_ENCODED | G_URI_FLAGS_SCHEME_NORMALIZE, NULL);
+
+    return a && b && g_uri_get_host(a) && g_uri_get_host(b) && !strchr(second, '\\') &&
+           g_str_equal(g_uri_get_scheme(a), g_uri_get_scheme(b)) &&
+           !g_ascii_strcasecmp(g_uri_get_host(a), g_uri_get_host(b)) &&
+           g_uri_get_port(a) == g_uri_get_port(b);
+}
+
+/* Follows redirects. A download may leave its first host, and then leaves its secrets behind. */
+static bool send_following(const Client *client, HttpRequest request, long *status, GError **error)
+{
+    const char *first = request.url;
+    g_autofree char *current = NULL;
+
+    for (int hops = 0; hops <= HTTP_MAX_REDIRECTS; hops++) {
+        g_auto(HttpReply) reply = {0};
+
+        if (client->endpoint->scheme == URL_HTTPS && !g_str_has_prefix(request.url, "https://"))
+            return bf_fail(error, BF_ERROR_INPUT, "the server named an address that is not HTTPS");
+        if (!http_send(client->http, &request, &reply, error))
+            return false;
+        *status = reply.status;
+        if (!reply.redirect)
+            return true;
+
+        g_free(current);
+        request.url = current = g_steal_pointer(&reply.redirect);
+        if (same_origin(first, current))
+            continue;
+        if (request.body)
+            return bf_fail(error, BF_ERROR_INPUT,
+                           "the server redirects to another host; name that one in .lfsconfig");
+        request.headers = NULL;
+        request.password = NULL;
+    }
+    return bf_fail(error, BF_ERROR_SYSTEM, "the server redirects more than %d times",
+                   HTTP_MAX_REDIRECTS);
+}
+
+static bool collect(void *context, const char *data, size_t size)
+{
+    return g_string_append_len(context, data, (gssize)size)->len <= MAX_REPLY_BYTES;
+}
+
+static Document *ask(const Client *client, const GPtrArray *batch, GError **error)
+{
+    static const char *const headers[] = {"Accept: application/vnd.git-lfs+json",
+                                          "Content-Type: application/vnd.git-lfs+json", NULL};
+    g_autoptr(Document) question =
+        json_pack("{s:s, s:[s], s:[]}", "operation", "download", "transfers", "basic", "objects");
+
+    for (guint i = 0; i < batch->len; i++) {
+        const LfsFile *file = batch->pdata[i];
+        json_array_append_new(
+            json_object_get(question, "objects"),
+            json_pack("{s:s, s:I}", "oid", file->sha256, "size", (json_int_t)file->size));
+    }
+
+    const char *base = client->endpoint->text;
+    g_autofree char *url =
+        g_strconcat(base, g_str_has_suffix(base, "/") ? "" : "/", "objects/batch", NULL);
+    g_autofree char *body = json_dumps(question, JSON_COMPACT);
+    g_autoptr(GString) text = g_string_new(NULL);
+    HttpRequest request = {
+        .url = url, .headers = headers, .body = body, .on_data = collect, .context = text};
+    long status = 0;
+
+    http_authenticate(client->http, &request, client->endpoint);
+    if (!send_following(client, request, &status, error) ||
+        !http_check_status(&request, client->endpoint, status, error))
+        return NULL;
+
+    g_autoptr(Document) answer = json_loadb(text->str, text->len, 0, NULL);
+    if (!json_is_array(json_object_get(answer, "objects")))
+        return bf_fail_null(error, BF_ERROR_SYSTEM, "the answer is not that of a Git LFS server");
+    return g_steal_pointer(&answer);
+}
+
+static bool save(void *context, const char *data, size_t size)
+{
+    Sink *sink = context;
+
+    sink->overflowed = size > sink->room;
+    if (sink->overflowed)
+        return false;
+    sink->room -= size;
+    if (!files_write_all(sink->fd, data, size))
+        sink->write_errno = errno;
+    return sink->write_errno == 0;
+}
+
+/* The headers that the server wants sent with a download. */
+static GStrv action_headers(json_t *action, bool *authorises)
+{
+    g_autoptr(GStrvBuilder) lines = g_strv_builder_new();
+    const char *name;
+    json_t *value;
+
+    json_object_foreach (json_object_get(action, "header"), name, value) {
+        g_autofree char *line = g_strconcat(name, ": ", json_string_value(value), NULL);
+        if (json_is_string(value) && !strpbrk(line, "\r\n")) {
+            g_strv_builder_add(lines, line);
+            *authorises = *authorises || !g_ascii_strcasecmp(name, "Authorization");
+        }
+    }
+    return g_strv_builder_end(lines);
+}
+
+static bool download(const Client *client, LfsFile *file, json_t *offer, GError **error)
+{
+    json_t *action = json_object_get(json_object_get(offer, "actions"), "download");
+    const char *href = json_string_value(json_object_get(action, "href"));
+
+    if (!href) {
+        const char *why =
+            json_string_value(json_object_get(json_object_get(offer, "error"), "message"));
+        lfs_file_set_problem(file, why ? why : "the server offers no download");
+        return true;
+    }
+
+    bool authorised = json_is_true(json_object_get(offer, "authenticated"));
+    g_auto(GStrv) headers = action_headers(action, &authorised);
+    g_auto(Fd) fd = open(client->scratch, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    Sink sink = {.fd = fd, .room = file->size, .write_errno = fd < 0 ? errno : 0};
+    HttpRequest request = {
+        .url = href, .headers = (const char *const *)headers, .on_data = save, .context = &sink};
+    long status = 0;
+
+    if (!authorised && same_origin(client->endpoint->text, href))
+        http_authenticate(client->http, &request, client->endpoint);
+    if (fd >= 0 && !send_following(client, request, &status, error))
+        return false;
+    if (sink.write_errno)
+        return bf_fail(error, BF_ERROR_SYSTEM, "cannot write %s: %s", client->scratch,
+                       g_strerror(sink.write_errno));
+    if (status == 404 || status == 410)
+        lfs_file_set_problem(file, "the server does not have it");
+    else if (status != 200) /* Its link may have expired, so another try can work. */
+        return bf_fail(error, BF_ERROR_SYSTEM, "the download of %s gave HTTP %ld", file->path,
+                       status);
+    else if (sink.overflowed)
+        lfs_file_set_problem(file, "the content has the wrong size");
+    else
+        return lfs_import(client->objects, file, client->scratch, error);
+    return true;
+}
+
+static json_t *offer_for(const Document *answer, const LfsFile *file)
+{
+    size_t i;
+    json_t *offer;
+
+    json_array_foreach (json_object_get(answer, "objects"), i, offer) {
+        if (g_strcmp0(json_string_value(json_object_get(offer, "oid")), file->sha256) == 0)
+            return offer;
+    }
+    return NULL;
+}
+
+static bool download_batch(const Client *client, const GPtrArray *batch, GError **error)
+{
+    g_autoptr(Document) answer = ask(client, batch, error);
+
+    for (guint i = 0; answer && i < batch->len; i++) {
+        LfsFile *file = batch->pdata[i];
+        /* An earlier file may have had the same content. */
+        if (!lfs_recall(client->objects, file) &&
+            !download(client, file, offer_for(answer, file), error))
+            return false;
+    }
+    return answer != NULL;
+}
+
+bool lfs_download(Objects *objects, Http *http, const Url *endpoint, GPtrArray *files,
+                  GError **error)
+{
+    g_autoptr(TempPath) dir = store_temp_dir(objects, error);
+    if (!dir)
+        return false;
+
+    g_autofree char *scratch = g_build_filename(dir, "content", NULL);
+    g_autoptr(GPtrArray) batch = g_ptr_array_new();
+    Client client = {objects, http, endpoint, scratch};
+
+    for (guint i = 0; i < files->len; i++) {
+        if (!lfs_recall(objects, files->pdata[i]))
+            g_ptr_array_add(batch, files->pdata[i]);
+        if (batch->len == BATCH_FILES || (batch->len > 0 && i == files->len - 1)) {
+            if (!download_batch(&client, batch, error))
+                return false;
+            g_ptr_array_set_size(batch, 0);
+        }
+    }
+    return true;
+}

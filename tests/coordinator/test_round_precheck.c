@@ -1,0 +1,37 @@
+#include "coordinator/store/messages/round_precheck.h"
+#include "core/protocol/round.h"
+#include "tests/support/reports.h"
+
+Test(skim, it_passes_a_usual_round_and_no_mutation_that_the_full_check_refuses)
+{
+    static const char alphabet[] = "{}[]\",:\\-+.0019eEu tn\n\xc3";
+    g_autoptr(json_t) round =
+        json_from("{'comparison': 'c', 'index': 10, 'first': 'legacy', "
+                  "'visits': [{'point': {'n': 1}, 'legacy':"
+                  " [{'name': 'a\\n', 'metric': 'm', 'unit': 's', 'slices': "
+                  "[1e-9, 0.5, 1], 'axes': {'k': 'v'},"
+                  " 'failur': [true, null, -1e99]}], 'candidate': [{'name': 'a', 'metric': 'm',"
+                  " 'unit': 'bytes', 'slices': [0.0]}]}]}");
+    g_autofree char *line = json_to_line(round);
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    int passed = 0;
+
+    cr_assert(skim_round(line));
+    for (int i = 0; i < 100000; i++) {
+        g_autoptr(GString) text = g_string_new(line);
+        for (int edits = g_rand_int_range(random, 1, 4); edits > 0; edits--) {
+            int at = g_rand_int_range(random, 0, (int)text->len - 3);
+            g_string_erase(text, at, g_rand_int_range(random, 0, 4));
+            if (g_rand_boolean(random))
+                g_string_insert_c(text, at,
+                                  alphabet[g_rand_int_range(random, 0, sizeof alphabet - 1)]);
+        }
+        if (!skim_round(text->str))
+            continue;
+        g_autoptr(json_t) read = json_loads(text->str, 0, NULL);
+        if (!read || !round_check(read, NULL) || strchr(text->str, '\n'))
+            cr_assert_fail("it passed %s", text->str);
+        passed++;
+    }
+    cr_expect_gt(passed, 1000);
+}
