@@ -34,7 +34,7 @@ ExitStatus admin_add_token(const Subcommand *self, int argc, char **argv, GError
     g_auto(GStrv) arguments = options_parse(self, entries, argc, argv, 1, 1, error);
     const char *scopes = chosen ? chosen : "read";
 
-    if (!arguments || !admin_check_name(arguments[0], error) || !check_scopes(scopes, error))
+    if (!arguments || !store_check_name(arguments[0], error) || !check_scopes(scopes, error))
         return EXIT_USAGE;
     g_autofree char *secret = random_hex(24);
     g_autofree char *token = g_strconcat("bf_", secret, NULL);
@@ -50,7 +50,7 @@ ExitStatus admin_add_agent(const Subcommand *self, int argc, char **argv, GError
     g_auto(GStrv) arguments = options_parse(self, (GOptionEntry[]){{0}}, argc, argv, 2, 2, error);
     Key key;
 
-    if (!arguments || !admin_check_name(arguments[0], error) ||
+    if (!arguments || !store_check_name(arguments[0], error) ||
         !key_parse(arguments[1], &key, error))
         return EXIT_USAGE;
     g_autoptr(Db) db = migrate_and_open(error);
@@ -64,7 +64,7 @@ static ExitStatus revoke_named(const Subcommand *self, int argc, char **argv, co
 {
     g_auto(GStrv) arguments = options_parse(self, (GOptionEntry[]){{0}}, argc, argv, 1, 1, error);
 
-    if (!arguments || !admin_check_name(arguments[0], error))
+    if (!arguments || !store_check_name(arguments[0], error))
         return EXIT_USAGE;
     g_autoptr(Db) db = migrate_and_open(error);
     g_autoptr(json_t) row = db ? remove(db, arguments[0], error) : NULL;

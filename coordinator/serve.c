@@ -27,20 +27,21 @@ static bool serve(Farm *farm, const Listener *listener, const char *endpoint, GE
     g_autofree char *bound = dispatcher ? dispatcher_endpoint(dispatcher) : NULL;
     farm->agents_endpoint = bound;
     g_autoptr(Http) http = dispatcher ? http_start(farm, api_routes, listener, error) : NULL;
-    Staff *staff = http ? staff_start(farm, error) : NULL;
-    if (!staff)
+    ProjectThreads *projects = http ? project_threads_start(farm, error) : NULL;
+    if (!projects)
         return false;
 
     daemon_log("serving %s on port %u, and agents on %s", listener->key ? "HTTPS" : "HTTP",
                http_port(http), bound);
-    GThread *threads[] = {
-        g_thread_new("janitor", janitor_run, farm), g_thread_new("backlog", backlog_run, farm),
-        g_thread_new("keeper", keeper_run, farm), g_thread_new("slurm", slurm_run, farm)};
+    GThread *threads[] = {g_thread_new("run-upkeep", run_upkeep_run, farm),
+                          g_thread_new("page-cache", page_cache_refill_run, farm),
+                          g_thread_new("maintenance", maintenance_run, farm),
+                          g_thread_new("slurm", slurm_run, farm)};
     dispatcher_run(dispatcher);
     daemon_log("stopping");
     for (size_t i = 0; i < G_N_ELEMENTS(threads); i++)
         g_thread_join(threads[i]);
-    staff_join(staff);
+    project_threads_join(projects);
     return true;
 }
 

@@ -15,40 +15,40 @@
 
 enum { MODEST_BYTES = 16 * 1024 }; /* more than a handshake and a hello */
 
-struct Lobby {
+struct HandshakeLimit {
     GQueue waiting;     /* descriptors, oldest first */
     GHashTable *places; /* descriptor -> its link in `waiting` */
-    guint limit;
+    guint most;
     guint64 port;
     double weigh_at_s;
 };
 
-Lobby *lobby_new(const char *endpoint)
+HandshakeLimit *handshake_limit_new(const char *endpoint)
 {
-    Lobby *lobby = g_new0(Lobby, 1);
+    HandshakeLimit *limit = g_new0(HandshakeLimit, 1);
     struct rlimit files = {0};
 
     getrlimit(RLIMIT_NOFILE, &files);
     if (setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max}) == 0)
         files.rlim_cur = files.rlim_max;
-    lobby->limit = (guint)MIN(files.rlim_cur / 4, LINK_MAX_HANDSHAKES);
-    lobby->port = g_ascii_strtoull(strrchr(endpoint, ':') + 1, NULL, 10);
-    lobby->places = g_hash_table_new(NULL, NULL);
-    return lobby;
+    limit->most = (guint)MIN(files.rlim_cur / 4, LINK_MAX_HANDSHAKES);
+    limit->port = g_ascii_strtoull(strrchr(endpoint, ':') + 1, NULL, 10);
+    limit->places = g_hash_table_new(NULL, NULL);
+    return limit;
 }
 
-void lobby_free(Lobby *lobby)
+void handshake_limit_free(HandshakeLimit *limit)
 {
-    if (!lobby)
+    if (!limit)
         return;
-    g_queue_clear(&lobby->waiting);
-    g_hash_table_unref(lobby->places);
-    g_free(lobby);
+    g_queue_clear(&limit->waiting);
+    g_hash_table_unref(limit->places);
+    g_free(limit);
 }
 
 /* The descriptor is libzmq's, which may have closed it since, so it could be anybody's by now. A
  * copy holds still while we look. At worst a newer connection is cut, and made again. */
-static void shut_out(const Lobby *lobby, int fd)
+static void shut_out(const HandshakeLimit *limit, int fd)
 {
     g_auto(Fd) copy = fcntl(fd, F_DUPFD_CLOEXEC, 0);
     struct sockaddr_in6 local = {0}; /* the port is at the same place for IPv4 */
@@ -56,28 +56,28 @@ static void shut_out(const Lobby *lobby, int fd)
 
     if (copy >= 0 && getsockname(copy, (struct sockaddr *)&local, &size) == 0 &&
         (local.sin6_family == AF_INET || local.sin6_family == AF_INET6) &&
-        g_ntohs(local.sin6_port) == lobby->port)
+        g_ntohs(local.sin6_port) == limit->port)
         shutdown(copy, SHUT_RDWR);
 }
 
-void lobby_enter(Lobby *lobby, int fd)
+void handshake_limit_enter(HandshakeLimit *limit, int fd)
 {
-    lobby_leave(lobby, fd);
-    g_queue_push_tail(&lobby->waiting, GINT_TO_POINTER(fd));
-    g_hash_table_insert(lobby->places, GINT_TO_POINTER(fd), lobby->waiting.tail);
-    if (lobby->waiting.length <= lobby->limit)
+    handshake_limit_leave(limit, fd);
+    g_queue_push_tail(&limit->waiting, GINT_TO_POINTER(fd));
+    g_hash_table_insert(limit->places, GINT_TO_POINTER(fd), limit->waiting.tail);
+    if (limit->waiting.length <= limit->most)
         return;
-    int oldest = GPOINTER_TO_INT(g_queue_peek_head(&lobby->waiting));
-    lobby_leave(lobby, oldest);
-    shut_out(lobby, oldest);
+    int oldest = GPOINTER_TO_INT(g_queue_peek_head(&limit->waiting));
+    handshake_limit_leave(limit, oldest);
+    shut_out(limit, oldest);
 }
 
-void lobby_leave(Lobby *lobby, int fd)
+void handshake_limit_leave(HandshakeLimit *limit, int fd)
 {
     void *place;
 
-    if (g_hash_table_steal_extended(lobby->places, GINT_TO_POINTER(fd), NULL, &place))
-        g_queue_delete_link(&lobby->waiting, place);
+    if (g_hash_table_steal_extended(limit->places, GINT_TO_POINTER(fd), NULL, &place))
+        g_queue_delete_link(&limit->waiting, place);
 }
 
 static guint64 bytes_from(int fd)
@@ -89,22 +89,22 @@ static guint64 bytes_from(int fd)
     return info.tcpi_bytes_received;
 }
 
-void lobby_weigh(Lobby *lobby)
+void handshake_limit_weigh(HandshakeLimit *limit)
 {
     guint64 total = 0;
 
-    if (lobby->waiting.length == 0 || clock_now_s() < lobby->weigh_at_s)
+    if (limit->waiting.length == 0 || clock_now_s() < limit->weigh_at_s)
         return;
-    lobby->weigh_at_s = clock_now_s() + WEIGH_EVERY_S;
-    for (const GList *place = lobby->waiting.head; place; place = place->next)
+    limit->weigh_at_s = clock_now_s() + WEIGH_EVERY_S;
+    for (const GList *place = limit->waiting.head; place; place = place->next)
         total += bytes_from(GPOINTER_TO_INT(place->data));
-    for (GList *place = lobby->waiting.head; place && total > LINK_HANDSHAKE_BYTES;) {
+    for (GList *place = limit->waiting.head; place && total > LINK_HANDSHAKE_BYTES;) {
         int fd = GPOINTER_TO_INT(place->data);
 
         place = place->next;
         if (bytes_from(fd) > MODEST_BYTES) {
-            lobby_leave(lobby, fd);
-            shut_out(lobby, fd);
+            handshake_limit_leave(limit, fd);
+            shut_out(limit, fd);
         }
     }
 }

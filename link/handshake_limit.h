@@ -5,17 +5,17 @@
 
 #include <glib.h>
 
-typedef struct Lobby Lobby;
+typedef struct HandshakeLimit HandshakeLimit;
 
 /* `endpoint` is the one that is bound. Also lets this process open as many descriptors as the
  * system allows it. */
-Lobby *lobby_new(const char *endpoint);
-void lobby_free(Lobby *lobby);
+HandshakeLimit *handshake_limit_new(const char *endpoint);
+void handshake_limit_free(HandshakeLimit *limit);
 
-void lobby_enter(Lobby *lobby, int fd);
+void handshake_limit_enter(HandshakeLimit *limit, int fd);
 
 /* For a connection that has closed, or delivered a message. It need not have entered. */
-void lobby_leave(Lobby *lobby, int fd);
+void handshake_limit_leave(HandshakeLimit *limit, int fd);
 
 /* Holds them to LINK_HANDSHAKE_BYTES. Cheap to call often. */
-void lobby_weigh(Lobby *lobby);
+void handshake_limit_weigh(HandshakeLimit *limit);

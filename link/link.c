@@ -15,9 +15,9 @@ enum { MAX_FRAMES = 8, KEYS_AT_ONCE = 64, CONNECT_TIMEOUT_MS = 5000, MAX_SOCKETS
 struct Link {
     void *context;
     void *socket;
-    void *events; /* of `socket` */
-    void *zap;    /* the coordinator's */
-    Lobby *lobby; /* the coordinator's */
+    void *events;          /* of `socket` */
+    void *zap;             /* the coordinator's */
+    HandshakeLimit *limit; /* the coordinator's */
     LinkAdmit admit;
     void *admit_context;
     char *endpoint;
@@ -143,7 +143,7 @@ Link *link_listen(const char *endpoint, const KeyPair *keys, LinkAdmit admit, vo
         zmq_bind(link->socket, endpoint) != 0)
         return fail_to("listen on", link, error);
     g_autofree char *bound = link_endpoint(link);
-    link->lobby = lobby_new(bound);
+    link->limit = handshake_limit_new(bound);
     return g_steal_pointer(&link);
 }
 
@@ -174,7 +174,7 @@ void link_free(Link *link)
     zmq_close(link->events);
     zmq_close(link->zap);
     release_context(link->context);
-    lobby_free(link->lobby);
+    handshake_limit_free(link->limit);
     g_free(link->endpoint);
     g_free(link);
 }
@@ -297,12 +297,12 @@ static bool read_event(Link *link)
     memcpy(&event, bytes, sizeof event);
     memcpy(&value, bytes + sizeof event, sizeof value);
 
-    if (!link->lobby)
+    if (!link->limit)
         note_trouble(link, event, value);
     else if (event == ZMQ_EVENT_ACCEPTED)
-        lobby_enter(link->lobby, (int)value);
+        handshake_limit_enter(link->limit, (int)value);
     else
-        lobby_leave(link->lobby, (int)value);
+        handshake_limit_leave(link->limit, (int)value);
     return true;
 }
 
@@ -318,7 +318,7 @@ static Message *read_message(Link *link)
     if (frames->len <= body || (body && (!user || strlen(user) <= KEY_DIGITS)))
         return NULL;
     if (body) {
-        lobby_leave(link->lobby, origin.fd);
+        handshake_limit_leave(link->limit, origin.fd);
         message->route = g_bytes_ref(frames->pdata[0]);
         message->key = g_strndup(user, KEY_DIGITS);
         message->sender = g_strdup(user + KEY_DIGITS);
@@ -345,8 +345,8 @@ Message *link_receive(Link *link, int wake_fd, int timeout_ms)
         zmq_disconnect(link->socket, link->endpoint);
         zmq_connect(link->socket, link->endpoint);
     }
-    if (link->lobby)
-        lobby_weigh(link->lobby);
+    if (link->limit)
+        handshake_limit_weigh(link->limit);
     if (zmq_poll(items, count, timeout_ms) <= 0)
         return NULL;
     while (items[1].revents && read_event(link))

@@ -5,7 +5,7 @@
 
 enum { BEFORE_LOOSE_AND_PACKED = 10 };
 
-struct Lenders {
+struct AlternateOdb {
     git_odb_backend backend;
     GHashTable *by_dir; /* of git_odb */
     git_odb *last;      /* Walks stay within one repository for long stretches. */
@@ -13,16 +13,16 @@ struct Lenders {
 
 static git_odb *holder_of(git_odb_backend *backend, const git_oid *id)
 {
-    Lenders *lenders = (Lenders *)backend;
+    AlternateOdb *alternates = (AlternateOdb *)backend;
     GHashTableIter iter;
     void *odb;
 
-    if (lenders->last && git_odb_exists_ext(lenders->last, id, GIT_ODB_LOOKUP_NO_REFRESH))
-        return lenders->last;
-    g_hash_table_iter_init(&iter, lenders->by_dir);
+    if (alternates->last && git_odb_exists_ext(alternates->last, id, GIT_ODB_LOOKUP_NO_REFRESH))
+        return alternates->last;
+    g_hash_table_iter_init(&iter, alternates->by_dir);
     while (g_hash_table_iter_next(&iter, NULL, &odb)) {
-        if (odb != lenders->last && git_odb_exists_ext(odb, id, GIT_ODB_LOOKUP_NO_REFRESH)) {
-            lenders->last = odb;
+        if (odb != alternates->last && git_odb_exists_ext(odb, id, GIT_ODB_LOOKUP_NO_REFRESH)) {
+            alternates->last = odb;
             return odb;
         }
     }
@@ -62,13 +62,13 @@ static int can_lend(git_odb_backend *backend, const git_oid *id)
     return holder_of(backend, id) != NULL;
 }
 
-/* A lender may be repacked while we read it. */
+/* Another repository may be repacked while we read it. */
 static int refresh(git_odb_backend *backend)
 {
     GHashTableIter iter;
     void *odb;
 
-    g_hash_table_iter_init(&iter, ((Lenders *)backend)->by_dir);
+    g_hash_table_iter_init(&iter, ((AlternateOdb *)backend)->by_dir);
     while (g_hash_table_iter_next(&iter, NULL, &odb)) {
         if (git_odb_refresh(odb) < 0)
             return GIT_ERROR;
@@ -78,15 +78,15 @@ static int refresh(git_odb_backend *backend)
 
 static void release(git_odb_backend *backend)
 {
-    g_hash_table_unref(((Lenders *)backend)->by_dir);
+    g_hash_table_unref(((AlternateOdb *)backend)->by_dir);
     g_free(backend);
 }
 
-Lenders *lenders_attach(git_odb *odb, GError **error)
+AlternateOdb *alternate_odb_attach(git_odb *odb, GError **error)
 {
-    Lenders *lenders = g_new0(Lenders, 1);
+    AlternateOdb *alternates = g_new0(AlternateOdb, 1);
 
-    lenders->backend = (git_odb_backend){
+    alternates->backend = (git_odb_backend){
         .version = GIT_ODB_BACKEND_VERSION,
         .read = lend_object,
         .read_header = lend_header,
@@ -94,29 +94,29 @@ Lenders *lenders_attach(git_odb *odb, GError **error)
         .refresh = refresh,
         .free = release,
     };
-    lenders->by_dir =
+    alternates->by_dir =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)git_odb_free);
-    if (git_odb_add_backend(odb, &lenders->backend, BEFORE_LOOSE_AND_PACKED) < 0) {
-        release(&lenders->backend);
+    if (git_odb_add_backend(odb, &alternates->backend, BEFORE_LOOSE_AND_PACKED) < 0) {
+        release(&alternates->backend);
         return bf_fail_null(error, BF_ERROR_SYSTEM, "cannot set up a store: %s", libgit_why());
     }
-    return lenders;
+    return alternates;
 }
 
-bool lenders_add(Lenders *lenders, const char *objects_dir, GError **error)
+bool alternate_odb_add(AlternateOdb *alternates, const char *objects_dir, GError **error)
 {
-    git_odb *known = g_hash_table_lookup(lenders->by_dir, objects_dir);
+    git_odb *known = g_hash_table_lookup(alternates->by_dir, objects_dir);
     git_odb *odb = NULL;
 
     if ((known ? git_odb_refresh(known) : git_odb_open(&odb, objects_dir)) < 0)
         return bf_fail(error, BF_ERROR_SYSTEM, "cannot read the git objects in %s: %s", objects_dir,
                        libgit_why());
     if (!known)
-        g_hash_table_insert(lenders->by_dir, g_strdup(objects_dir), odb);
+        g_hash_table_insert(alternates->by_dir, g_strdup(objects_dir), odb);
     return true;
 }
 
-bool lenders_any(const Lenders *lenders)
+bool alternate_odb_any(const AlternateOdb *alternates)
 {
-    return g_hash_table_size(lenders->by_dir) > 0;
+    return g_hash_table_size(alternates->by_dir) > 0;
 }

@@ -5,8 +5,8 @@
 #include "source/store.h"
 
 /* The result belongs to `odb`. */
-Lenders *lenders_attach(git_odb *odb, GError **error);
+AlternateOdb *alternate_odb_attach(git_odb *odb, GError **error);
 
 /* Adding a folder again picks up its new packs. */
-bool lenders_add(Lenders *lenders, const char *objects_dir, GError **error);
-bool lenders_any(const Lenders *lenders);
+bool alternate_odb_add(AlternateOdb *alternates, const char *objects_dir, GError **error);
+bool alternate_odb_any(const AlternateOdb *alternates);

@@ -32,8 +32,8 @@ Objects *objects_open(const char *dir, GError **error)
         git_repository_wrap_odb(&objects->repo, objects->all) < 0)
         return bf_fail_null(error, BF_ERROR_SYSTEM, "cannot open the store %s: %s", dir,
                             libgit_why());
-    objects->lenders = lenders_attach(objects->all, error);
-    return objects->lenders ? g_steal_pointer(&objects) : NULL;
+    objects->alternates = alternate_odb_attach(objects->all, error);
+    return objects->alternates ? g_steal_pointer(&objects) : NULL;
 }
 
 void objects_free(Objects *objects)
@@ -97,7 +97,7 @@ GStrv objects_recent_trees(Objects *objects, guint limit)
 
 bool store_record(Objects *objects, const git_oid *tree, GError **error)
 {
-    if (lenders_any(objects->lenders)) {
+    if (alternate_odb_any(objects->alternates)) {
         oid_table_put(objects->borrowed, tree, NULL);
         return true;
     }
@@ -129,7 +129,7 @@ bool store_verify(Objects *objects, const char *tree, git_oid *id, GError **erro
 
 bool store_borrow(Objects *objects, const char *objects_dir, GError **error)
 {
-    return lenders_add(objects->lenders, objects_dir, error);
+    return alternate_odb_add(objects->alternates, objects_dir, error);
 }
 
 bool store_put(Objects *objects, git_object_t type, const void *data, size_t size, git_oid *id,

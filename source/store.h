@@ -13,15 +13,15 @@
 #include "source/objects.h"
 #include "system/files.h"
 
-typedef struct Lenders Lenders;
+typedef struct AlternateOdb AlternateOdb;
 
 struct Objects {
     char *dir;
-    git_odb *own;         /* the store alone; all writes go here */
-    git_odb *all;         /* the store and what it borrows */
-    git_repository *repo; /* a view of `all`, with no refs */
-    Lenders *lenders;     /* owned by `all` */
-    GHashTable *borrowed; /* trees that are complete through this handle only */
+    git_odb *own;             /* the store alone; all writes go here */
+    git_odb *all;             /* the store and what it borrows */
+    git_repository *repo;     /* a view of `all`, with no refs */
+    AlternateOdb *alternates; /* owned by `all` */
+    GHashTable *borrowed;     /* trees that are complete through this handle only */
 };
 
 /* Lets this handle read another folder of git objects, which is never written. */

@@ -20,7 +20,7 @@ void build_free(Build *build)
     if (!build)
         return;
     build_cache_release(build->slot);
-    cell_free(build->cell);
+    exec_env_free(build->exec);
     g_free(build->checkout);
     g_free(build->seen_at);
     g_strfreev(build->env);
@@ -28,7 +28,7 @@ void build_free(Build *build)
     g_free(build);
 }
 
-static char *cache_key(const Task *task, const Job *job, const Cell *cell, const char *tree,
+static char *cache_key(const Task *task, const Job *job, const ExecEnv *exec, const char *tree,
                        GStrv env, const char *toolchain)
 {
     g_autofree char *variables = environment_fingerprint(env);
@@ -39,8 +39,8 @@ static char *cache_key(const Task *task, const Job *job, const Cell *cell, const
     /* Another's build may hold secrets, and a fork's was made without them. */
     if (json_flag(task->run->doc, "fork"))
         json_array_append_new(parts, json_true());
-    if (cell_fingerprint(cell))
-        json_array_append_new(parts, json_pack("[s]", cell_fingerprint(cell)));
+    if (exec_env_fingerprint(exec))
+        json_array_append_new(parts, json_pack("[s]", exec_env_fingerprint(exec)));
     g_autofree char *text = json_to_line(parts);
     return text_digest(text, BUILD_KEY_DIGITS);
 }
@@ -73,8 +73,8 @@ bool build_is_stale(const Build *build)
 static bool save_inputs(const Job *job, const Build *build, Accesses *accesses, GStrv env,
                         gint64 started_us, GError **error)
 {
-    const char *image = cell_confines(build->cell) ? json_text(job->doc, "image") : NULL;
-    bool is_offline = cell_confines(build->cell) && !json_flag(job->doc, "network");
+    const char *image = exec_env_confines(build->exec) ? json_text(job->doc, "image") : NULL;
+    bool is_offline = exec_env_confines(build->exec) && !json_flag(job->doc, "network");
 
     if (accesses->missed)
         return bf_fail(error, BF_ERROR_SYSTEM, "%s", accesses->missed);
@@ -110,7 +110,7 @@ static bool run_build(const Task *task, const Job *job, Side side, const Build *
                       Attempt *attempt, GError **error)
 {
     const char *dir = build->slot->dir;
-    g_autoptr(Venv) venv = venv_make(build->cell, dir, build->env, task->stop);
+    g_autoptr(Venv) venv = venv_make(build->exec, dir, build->env, task->stop);
 
     attempt->before = outputs_survey(dir, build_cache_folders);
     attempt->env = environment_steer_python(venv_enter(g_strdupv(build->env), dir), task->origin);
@@ -123,23 +123,23 @@ static bool run_build(const Task *task, const Job *job, Side side, const Build *
                         .env = attempt->env,
                         .stop = task->stop};
 
-    cell_set_compiler_cache(build->cell, compiler_cache);
-    g_autoptr(Process) process = cell_start(build->cell, CELL_BUILD, spec, error);
+    exec_env_set_compiler_cache(build->exec, compiler_cache);
+    g_autoptr(Process) process = exec_env_start(build->exec, EXEC_BUILD, spec, error);
     if (!process)
         return false;
     bool built = process_wait(process, job->build_timeout_s, error);
-    cell_set_compiler_cache(build->cell, NULL);
+    exec_env_set_compiler_cache(build->exec, NULL);
     g_autofree char *output = process_log(process);
     attempt->log = g_strconcat(venv_note(venv), output, NULL);
     /* Entering again adds up what it made, before we read any of it. */
     return built && venv_check_build(venv, output, error) &&
-           cell_enter(build->cell, dir, build->seen_at, error);
+           exec_env_enter(build->exec, dir, build->seen_at, error);
 }
 
 static bool check_out(const Task *task, const Build *build, const char *tree, GError **error)
 {
     return objects_checkout(task->objects, tree, build->checkout, error) &&
-           cell_enter(build->cell, build->slot->dir, build->seen_at, error);
+           exec_env_enter(build->exec, build->slot->dir, build->seen_at, error);
 }
 
 /* Builds the checkout, and notes its inputs, or in the log why they are unknown. */
@@ -205,27 +205,28 @@ typedef struct {
     bool to_run;
 } Order;
 
-static char *describe_tools(const Task *task, const Job *job, Cell *cell, GStrv env, GError **error)
+static char *describe_tools(const Task *task, const Job *job, ExecEnv *exec, GStrv env,
+                            GError **error)
 {
     g_autoptr(Lock) turn = NULL;
 
     if (!job->build && !job->toolchain)
         return g_strdup("");
-    return turns_take(task, TURN_BUILD, &turn, error)
-               ? toolchain_describe_in(cell, env, job->toolchain, task->stop, error)
+    return build_measure_lock_take(task, LOCK_FOR_BUILD, &turn, error)
+               ? toolchain_describe_in(exec, env, job->toolchain, task->stop, error)
                : NULL;
 }
 
 /* No confined run gets to write to the cached build. */
 static bool ready_to_run(const Task *task, Build *build, GError **error)
 {
-    if (cell_confines(build->cell) &&
+    if (exec_env_confines(build->exec) &&
         !build_cache_detach(build->slot, task->cache_dir, task->stop, error))
         return false;
     g_free(build->checkout);
     build->checkout = g_build_filename(build->slot->dir, "src", NULL);
-    cell_set_devices(build->cell, task->devices);
-    return cell_enter(build->cell, build->slot->dir, build->seen_at, error);
+    exec_env_set_devices(build->exec, task->devices);
+    return exec_env_enter(build->exec, build->slot->dir, build->seen_at, error);
 }
 
 static bool make(const Task *task, const Job *job, Order order, Build *build, char **log,
@@ -233,22 +234,23 @@ static bool make(const Task *task, const Job *job, Order order, Build *build, ch
 {
     const Variant *settings = &job->variants[order.variant];
     g_auto(GStrv) env =
-        environment_for_job(cell_environment(build->cell), job, settings, task->devices);
-    g_autofree char *toolchain = describe_tools(task, job, build->cell, env, error);
+        environment_for_job(exec_env_environment(build->exec), job, settings, task->devices);
+    g_autofree char *toolchain = describe_tools(task, job, build->exec, env, error);
     g_autoptr(Lock) turn = NULL;
 
     if (!toolchain)
         return false;
-    g_autofree char *key = cache_key(task, job, build->cell, order.tree, env, toolchain);
+    g_autofree char *key = cache_key(task, job, build->exec, order.tree, env, toolchain);
     build->slot = build_cache_take(task->cache_dir, key, task->stop, error);
-    if (!build->slot || (job->build && !turns_take(task, TURN_BUILD, &turn, error)))
+    if (!build->slot ||
+        (job->build && !build_measure_lock_take(task, LOCK_FOR_BUILD, &turn, error)))
         return false;
     if (build->slot->record && !may_reuse(task, job, build->slot) &&
         !build_cache_discard(build->slot, error))
         return false;
     build->checkout = g_build_filename(build->slot->dir, "src", NULL);
     build->seen_at =
-        g_strdup(cell_confines(build->cell) ? build->slot->built_in : build->slot->dir);
+        g_strdup(exec_env_confines(build->exec) ? build->slot->built_in : build->slot->dir);
     env = environment_redirect(env, task->origin, build->checkout);
     build->env = environment_in(env, build->seen_at, task->devices, job, settings);
     build->args = settings->args;
@@ -297,10 +299,10 @@ Build *build_make(const Task *task, const Job *job, Side revision, Side variant,
 
     task_progress(task, "building %s", name);
     build->provenance = json_pack("{ss}", "side", name);
-    const json_t *built = handover_find(task, revision, variant);
+    const json_t *built = build_transfer_find(task, revision, variant);
     Order order = {task->run->revisions[revision].tree, side, variant, to_run};
-    build->cell = cell_new(task->sandbox, task->run->doc, job->doc, task->env, &error);
-    bool made = build->cell && (built ? take_over(task, job, built, order, build, &error)
+    build->exec = exec_env_new(task->sandbox, task->run->doc, job->doc, task->env, &error);
+    bool made = build->exec && (built ? take_over(task, job, built, order, build, &error)
                                       : make(task, job, order, build, &log, &error));
     g_autofree char *log_name = g_strconcat("build of ", name, NULL);
     if (log)
@@ -316,7 +318,7 @@ Build *build_make(const Task *task, const Job *job, Side revision, Side variant,
     return NULL;
 }
 
-Process *build_start(const Build *build, const Task *task, CellUse use, const char *command,
+Process *build_start(const Build *build, const Task *task, ExecUse use, const char *command,
                      json_t *point, json_t *variables, ProcessSpec spec, GError **error)
 {
     g_autofree char *expanded = command_expand(command, point, build->args);
@@ -344,5 +346,5 @@ Process *build_start(const Build *build, const Task *task, CellUse use, const ch
     spec.dir = dir;
     spec.env = env;
     spec.stop = task->stop;
-    return cell_start(build->cell, use, spec, error);
+    return exec_env_start(build->exec, use, spec, error);
 }

@@ -11,7 +11,7 @@
 
 typedef struct {
     Slot *slot;
-    Cell *cell;
+    ExecEnv *exec;
     char *checkout; /* where commands run, as we see it */
     char *seen_at;  /* the slot's folder, as they see it */
     GStrv env;
@@ -36,5 +36,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Build, build_free)
 
 /* Starts one of the job's commands in the checkout, with the side's arguments. `point` and
  * `variables`, an object of strings, may be NULL. Of `spec`, the descriptor and the limit count. */
-Process *build_start(const Build *build, const Task *task, CellUse use, const char *command,
+Process *build_start(const Build *build, const Task *task, ExecUse use, const char *command,
                      json_t *point, json_t *variables, ProcessSpec spec, GError **error);

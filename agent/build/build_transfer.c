@@ -39,7 +39,7 @@ static json_t *send_side(const Task *task, const Job *job, const Build *build, S
     return json_pack("{ss ss sO}", "tree", tree, "file", id, "build", build->provenance);
 }
 
-json_t *handover_send(const Task *task, const Job *job, Builds builds, json_t *result)
+json_t *build_transfer_send(const Task *task, const Job *job, Builds builds, json_t *result)
 {
     g_autoptr(json_t) sent = json_object();
     g_autoptr(GError) error = NULL;
@@ -67,7 +67,7 @@ json_t *handover_send(const Task *task, const Job *job, Builds builds, json_t *r
     return NULL;
 }
 
-const json_t *handover_find(const Task *task, Side revision, Side variant)
+const json_t *build_transfer_find(const Task *task, Side revision, Side variant)
 {
     json_each (side, json_object_get(task->built, "sides")) {
         if (json_text_is(side, "revision", side_name(revision)) &&

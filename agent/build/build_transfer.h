@@ -8,7 +8,7 @@
 #include "agent/build/build.h"
 
 /* Returns NULL, or the failure that ends the task. */
-json_t *handover_send(const Task *task, const Job *job, Builds builds, json_t *result);
+json_t *build_transfer_send(const Task *task, const Job *job, Builds builds, json_t *result);
 
 /* One of those sides. NULL if the task has to build for itself. */
-const json_t *handover_find(const Task *task, Side revision, Side variant);
+const json_t *build_transfer_find(const Task *task, Side revision, Side variant);

@@ -31,12 +31,12 @@ static const char script[] =
     "  versions \"$tool\"\n"
     "done\n";
 
-static char *ask(Cell *cell, const char *const *argv, const char *what, GStrv env, const Stop *stop,
-                 GError **error)
+static char *ask(ExecEnv *exec, const char *const *argv, const char *what, GStrv env,
+                 const Stop *stop, GError **error)
 {
     ProcessSpec spec = {.argv = argv, .dir = "/", .env = env, .stop = stop};
 
-    return cell_run(cell, CELL_PROBE, spec, what, TIMEOUT_S, error);
+    return exec_env_run(exec, EXEC_PROBE, spec, what, TIMEOUT_S, error);
 }
 
 char *toolchain_describe(GStrv env, const char *extra, const Stop *stop, GError **error)
@@ -44,19 +44,19 @@ char *toolchain_describe(GStrv env, const char *extra, const Stop *stop, GError 
     return toolchain_describe_in(NULL, env, extra, stop, error);
 }
 
-char *toolchain_describe_in(Cell *cell, GStrv env, const char *extra, const Stop *stop,
+char *toolchain_describe_in(ExecEnv *exec, GStrv env, const char *extra, const Stop *stop,
                             GError **error)
 {
     g_autoptr(GError) why = NULL;
     /* First, so that a sandbox that does not start is never blamed on the job. */
-    g_autofree char *usual = ask(cell, (const char *[]){"/bin/sh", "-c", script, NULL},
+    g_autofree char *usual = ask(exec, (const char *[]){"/bin/sh", "-c", script, NULL},
                                  "the search for compilers", env, stop, error);
 
     if (!usual)
         return NULL;
     g_auto(GStrv) argv = extra ? command_in_shell(extra) : NULL;
     g_autofree char *more =
-        extra ? ask(cell, (const char *const *)argv, "its \"toolchain\" command", env, stop, &why)
+        extra ? ask(exec, (const char *const *)argv, "its \"toolchain\" command", env, stop, &why)
               : NULL;
     if (extra && !more)
         return bf_fail_null(error, stop_requested(stop) ? BF_ERROR_CANCELLED : BF_ERROR_BENCHMARK,

@@ -8,6 +8,6 @@
  * "toolchain" command, `extra`, prints. `extra` may be NULL. */
 char *toolchain_describe(GStrv env, const char *extra, const Stop *stop, GError **error);
 
-/* The same, inside a job's cell. */
-char *toolchain_describe_in(Cell *cell, GStrv env, const char *extra, const Stop *stop,
+/* The same, in a job's own environment. */
+char *toolchain_describe_in(ExecEnv *exec, GStrv env, const char *extra, const Stop *stop,
                             GError **error);

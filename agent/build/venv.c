@@ -40,7 +40,7 @@ static json_t *survey(GStrv dirs)
     return packages;
 }
 
-Venv *venv_make(Cell *cell, const char *side_dir, GStrv env, const Stop *stop)
+Venv *venv_make(ExecEnv *exec, const char *side_dir, GStrv env, const Stop *stop)
 {
     g_autofree char *root = files_install_root();
     g_autofree char *maker = g_build_filename(root, "lib", "make_venv.py", NULL);
@@ -51,14 +51,15 @@ Venv *venv_make(Cell *cell, const char *side_dir, GStrv env, const Stop *stop)
     ProcessSpec spec = {
         .argv = (const char *const *)argv, .dir = checkout, .env = env, .stop = stop};
     g_autoptr(GError) why = NULL;
-    g_autofree char *dirs = cell_run(cell, CELL_BUILD, spec, "python3", TIMEOUT_S, &why);
+    g_autofree char *dirs = exec_env_run(exec, EXEC_BUILD, spec, "python3", TIMEOUT_S, &why);
     Venv *venv = g_new0(Venv, 1);
 
     if (!dirs)
         venv->note = g_strdup_printf(
             "benchfarm: this side has no virtual environment of its own, since %s\n", why->message);
     /* A confined build cannot change them, and could have us list any folder. */
-    venv->base_dirs = g_strsplit(dirs && !cell_confines(cell) ? g_strchomp(dirs) : "", "\n", -1);
+    venv->base_dirs =
+        g_strsplit(dirs && !exec_env_confines(exec) ? g_strchomp(dirs) : "", "\n", -1);
     venv->packages = survey(venv->base_dirs);
     return venv;
 }

@@ -8,7 +8,7 @@ typedef struct Venv Venv;
 
 /* Makes one from the `python3` that `env` finds. With none, or a broken one, the side goes without,
  * since most builds need no Python. */
-Venv *venv_make(Cell *cell, const char *side_dir, GStrv env, const Stop *stop);
+Venv *venv_make(ExecEnv *exec, const char *side_dir, GStrv env, const Stop *stop);
 void venv_free(Venv *venv);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Venv, venv_free)
 

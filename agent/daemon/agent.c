@@ -19,9 +19,9 @@ enum { TICK_MS = 100, MIB = 1024 * 1024 };
 
 typedef struct {
     const AgentOptions *options;
-    Workplace place;
+    AgentContext place;
     Uplink *uplink;
-    GPtrArray *assignments;
+    GPtrArray *task_threads;
     const char *leaving; /* why, or NULL */
     bool said_so;
     const char *disk_trouble;
@@ -69,8 +69,8 @@ static bool send_heartbeat(Agent *agent)
     /* A task may be on its way to us. Once this is answered, none is. */
     bool confirm = agent->leaving && !agent->said_so;
 
-    for (guint i = 0; i < agent->assignments->len; i++)
-        json_array_append_new(tasks, assignment_status(agent->assignments->pdata[i]));
+    for (guint i = 0; i < agent->task_threads->len; i++)
+        json_array_append_new(tasks, task_thread_status(agent->task_threads->pdata[i]));
     put_availability(agent, heartbeat);
     agent->said_so |= confirm;
     return uplink_beat(agent->uplink, heartbeat, confirm);
@@ -96,11 +96,11 @@ static void leave(Agent *agent, const char *why, double grace_s)
     agent->next_beat_s = 0;
 }
 
-static Assignment *find_assignment(const Agent *agent, Lease lease)
+static TaskThread *find_assignment(const Agent *agent, Lease lease)
 {
-    for (guint i = 0; i < agent->assignments->len; i++) {
-        if (lease_equal(assignment_lease(agent->assignments->pdata[i]), lease))
-            return agent->assignments->pdata[i];
+    for (guint i = 0; i < agent->task_threads->len; i++) {
+        if (lease_equal(task_thread_lease(agent->task_threads->pdata[i]), lease))
+            return agent->task_threads->pdata[i];
     }
     return NULL;
 }
@@ -112,7 +112,7 @@ static void take_task(Agent *agent, json_t *message)
     if (lease.task == 0 || find_assignment(agent, lease))
         return;
     daemon_log("task %" G_GINT64_FORMAT ": taken", lease.task);
-    g_ptr_array_add(agent->assignments, assignment_start(&agent->place, message));
+    g_ptr_array_add(agent->task_threads, task_thread_start(&agent->place, message));
     if (agent->options->one_shot)
         leave(agent, "leaving after this task", INFINITY);
 }
@@ -120,7 +120,7 @@ static void take_task(Agent *agent, json_t *message)
 static void receive(Agent *agent)
 {
     g_autoptr(Message) message = uplink_receive(agent->uplink, agent->place.wake_fd, TICK_MS);
-    Assignment *assignment = message ? find_assignment(agent, wire_lease(message->body)) : NULL;
+    TaskThread *task_thread = message ? find_assignment(agent, wire_lease(message->body)) : NULL;
     eventfd_t wakes;
 
     eventfd_read(agent->place.wake_fd, &wakes);
@@ -131,8 +131,8 @@ static void receive(Agent *agent)
     case WIRE_CHUNK:
     case WIRE_ACK:
     case WIRE_DROP:
-        if (assignment)
-            assignment_receive(assignment, g_steal_pointer(&message));
+        if (task_thread)
+            task_thread_receive(task_thread, g_steal_pointer(&message));
         break;
     default:
         break;
@@ -159,22 +159,22 @@ static void notice_changes(Agent *agent)
     agent->was_welcome = !agent->was_welcome;
     agent->next_beat_s = 0;
     agent->said_so = false;
-    for (guint i = 0; agent->was_welcome && i < agent->assignments->len; i++)
-        assignment_resend(agent->assignments->pdata[i]);
+    for (guint i = 0; agent->was_welcome && i < agent->task_threads->len; i++)
+        task_thread_resend(agent->task_threads->pdata[i]);
 }
 
 static void tend_assignments(Agent *agent)
 {
-    for (guint i = agent->assignments->len; i-- > 0;) {
-        Assignment *assignment = agent->assignments->pdata[i];
+    for (guint i = agent->task_threads->len; i-- > 0;) {
+        TaskThread *task_thread = agent->task_threads->pdata[i];
 
         agent->busy_at_s = clock_now_s();
         if (agent->busy_at_s >= agent->give_back_at_s)
-            assignment_interrupt(assignment);
-        if (assignment_is_over(assignment))
-            g_ptr_array_remove_index(agent->assignments, i);
+            task_thread_interrupt(task_thread);
+        if (task_thread_is_over(task_thread))
+            g_ptr_array_remove_index(agent->task_threads, i);
         else if (uplink_is_welcome(agent->uplink))
-            assignment_send(assignment, agent->uplink);
+            task_thread_send(task_thread, agent->uplink);
     }
 }
 
@@ -183,14 +183,15 @@ static bool has_left(const Agent *agent)
     double now_s = clock_now_s();
 
     return now_s >= agent->give_back_at_s + FAREWELL_S ||
-           (agent->leaving && agent->assignments->len == 0 && !uplink_awaits_answer(agent->uplink));
+           (agent->leaving && agent->task_threads->len == 0 &&
+            !uplink_awaits_answer(agent->uplink));
 }
 
 static void serve(Agent *agent)
 {
     const AgentOptions *options = agent->options;
 
-    agent->assignments = assignments_recover(&agent->place);
+    agent->task_threads = task_threads_recover(&agent->place);
     agent->busy_at_s = clock_now_s();
     agent->give_back_at_s = INFINITY;
     for (;; receive(agent)) {
@@ -198,7 +199,7 @@ static void serve(Agent *agent)
             leave(agent, "stopping", 0);
         else if (stop_requested(agent->place.drain))
             leave(agent, "draining", options->drain_s);
-        else if (options->idle_exit_s > 0 && agent->assignments->len == 0 &&
+        else if (options->idle_exit_s > 0 && agent->task_threads->len == 0 &&
                  clock_now_s() - agent->busy_at_s >= options->idle_exit_s)
             leave(agent, "leaving, for want of work", INFINITY);
         notice_changes(agent);
@@ -208,7 +209,7 @@ static void serve(Agent *agent)
         if (has_left(agent))
             break;
     }
-    g_ptr_array_unref(agent->assignments);
+    g_ptr_array_unref(agent->task_threads);
 }
 
 static json_t *find_devices(GStrv labels)
@@ -258,8 +259,8 @@ bool agent_serve(const AgentOptions *options, const Stop *stop, const Stop *drai
     g_autoptr(Quarantine) quarantine = quarantine_open(options->state_dir);
     g_autoptr(Disk) disk = disk_watch(options->state_dir, options->min_free_mib * MIB,
                                       options->keep_sources_mib * MIB);
-    Workplace place = {options->state_dir,       env,  devices, sandbox, quarantine, disk,
-                       options->probe_timeout_s, stop, drain,   wake_fd};
+    AgentContext place = {options->state_dir,       env,  devices, sandbox, quarantine, disk,
+                          options->probe_timeout_s, stop, drain,   wake_fd};
     serve(&(Agent){.options = options, .place = place, .uplink = uplink});
     return true;
 }

@@ -16,4 +16,4 @@ typedef struct {
     double probe_timeout_s;
     const Stop *stop, *drain; /* the agent's own; `drain` may be NULL */
     int wake_fd;              /* an eventfd, written when there is something to send */
-} Workplace;
+} AgentContext;

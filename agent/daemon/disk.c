@@ -71,7 +71,7 @@ static void make_room(Disk *disk)
         disk_history(disk, disk->is_failing);
     }
     if (disk_trouble(disk))
-        stores_prune(disk->state_dir, 0);
+        object_stores_prune(disk->state_dir, 0);
 }
 
 static void *watch(void *context)
@@ -88,7 +88,7 @@ static void *watch(void *context)
             tried_s = clock_now_s();
         }
         if (clock_now_s() >= prune_at_s) {
-            stores_prune(disk->state_dir, disk->sources_bytes);
+            object_stores_prune(disk->state_dir, disk->sources_bytes);
             prune_at_s = clock_now_s() + PRUNE_EVERY_S;
         }
     }

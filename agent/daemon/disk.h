@@ -7,7 +7,7 @@
 typedef struct Disk Disk;
 
 /* Space is short below `reserve_bytes`; if that is 0, below 1 GiB or a tenth of the disk,
- * whichever is less. `sources_bytes` is for stores_prune(). `state_dir` is borrowed. */
+ * whichever is less. `sources_bytes` is for object_stores_prune(). `state_dir` is borrowed. */
 Disk *disk_watch(const char *state_dir, double reserve_bytes, double sources_bytes);
 void disk_free(Disk *disk);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Disk, disk_free)

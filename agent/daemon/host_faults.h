@@ -4,20 +4,20 @@
 
 #include "agent/daemon/context.h"
 
-typedef struct Oversight Oversight;
+typedef struct HostFaults HostFaults;
 
 /* The arguments are borrowed. */
-Oversight *oversight_new(const Workplace *place, const Stop *stop);
-void oversight_free(Oversight *oversight);
+HostFaults *host_faults_new(const AgentContext *place, const Stop *stop);
+void host_faults_free(HostFaults *faults);
 
 /* Starts to watch the devices that the task will measure on. */
-void oversight_watch(Oversight *oversight, const json_t *devices);
+void host_faults_watch(HostFaults *faults, const json_t *devices);
 
 /* Looks through a log, a round or the like for complaints about the disk. */
-void oversight_read(Oversight *oversight, const json_t *record);
+void host_faults_read(HostFaults *faults, const json_t *record);
 
 /* False if the host has failed the task. A faulty device is quarantined. */
-bool oversight_check(Oversight *oversight, GError **error);
+bool host_faults_check(HostFaults *faults, GError **error);
 
 /* Checks for the last time, and corrects the result's "failure". */
-void oversight_review(Oversight *oversight, json_t *result);
+void host_faults_review(HostFaults *faults, json_t *result);

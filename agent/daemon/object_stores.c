@@ -15,8 +15,8 @@ static Lock *lock_store(const char *state_dir, const char *dir, LockKind kind, c
     return lock_take(file, dir, kind, kind == LOCK_SHARED ? INFINITY : 0, stop, error);
 }
 
-Objects *stores_open(const char *state_dir, const char *project, Lock **pin, const Stop *stop,
-                     GError **error)
+Objects *object_stores_open(const char *state_dir, const char *project, Lock **pin,
+                            const Stop *stop, GError **error)
 {
     g_autofree char *name = text_digest(project, 32);
     g_autofree char *dir = g_build_filename(state_dir, "objects", name, NULL);
@@ -55,7 +55,7 @@ static int last_used_first(const void *a, const void *b)
     return (x > y) - (x < y);
 }
 
-void stores_prune(const char *state_dir, double limit_bytes)
+void object_stores_prune(const char *state_dir, double limit_bytes)
 {
     g_autofree char *root = g_build_filename(state_dir, "objects", NULL);
     g_autoptr(GPtrArray) dirs = g_ptr_array_new_with_free_func(g_free);
@@ -68,7 +68,8 @@ void stores_prune(const char *state_dir, double limit_bytes)
     for (guint i = 0; i < dirs->len; i++) {
         const char *dir = dirs->pdata[i];
         double bytes = size_of(dir);
-        bool wanted = kept_bytes + bytes <= limit_bytes && idle_s(dir) < STORES_KEEP_DAYS * 86400.0;
+        bool wanted =
+            kept_bytes + bytes <= limit_bytes && idle_s(dir) < OBJECT_STORES_KEEP_DAYS * 86400.0;
         g_autoptr(Lock) unused =
             wanted ? NULL : lock_store(state_dir, dir, LOCK_EXCLUSIVE, NULL, NULL);
         g_autofree char *trees = g_build_filename(dir, "trees", NULL);

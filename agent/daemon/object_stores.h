@@ -5,12 +5,12 @@
 #include "source/objects.h"
 #include "system/lock.h"
 
-enum { STORES_KEEP_DAYS = 30 };
+enum { OBJECT_STORES_KEEP_DAYS = 30 };
 
 /* The store is not removed until `*pin` is released, which is to be done even after an error. */
-Objects *stores_open(const char *state_dir, const char *project, Lock **pin, const Stop *stop,
-                     GError **error);
+Objects *object_stores_open(const char *state_dir, const char *project, Lock **pin,
+                            const Stop *stop, GError **error);
 
-/* Removes the stores that have lain unused for STORES_KEEP_DAYS, and the least recently used of
- * those that do not fit in `limit_bytes`. */
-void stores_prune(const char *state_dir, double limit_bytes);
+/* Removes the stores that have lain unused for OBJECT_STORES_KEEP_DAYS, and the least recently used
+ * of those that do not fit in `limit_bytes`. */
+void object_stores_prune(const char *state_dir, double limit_bytes);

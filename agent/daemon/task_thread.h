@@ -6,33 +6,33 @@
 #include "agent/daemon/uplink.h"
 #include "core/protocol/wire.h"
 
-typedef struct Assignment Assignment;
+typedef struct TaskThread TaskThread;
 
 /* Starts on a `task` message. */
-Assignment *assignment_start(const Workplace *place, json_t *message);
+TaskThread *task_thread_start(const AgentContext *place, json_t *message);
 
-/* Returns an owning array of the assignments whose records an earlier process left behind. */
-GPtrArray *assignments_recover(const Workplace *place);
+/* Returns an owning array of the tasks whose records an earlier process left behind. */
+GPtrArray *task_threads_recover(const AgentContext *place);
 
 /* Stops the task and waits for its thread. Undelivered records stay on disk. */
-void assignment_free(Assignment *assignment);
+void task_thread_free(TaskThread *task_thread);
 
-Lease assignment_lease(const Assignment *assignment);
+Lease task_thread_lease(const TaskThread *task_thread);
 
 /* {"task", "attempt", "progress"}, for a heartbeat. */
-json_t *assignment_status(Assignment *assignment);
+json_t *task_thread_status(TaskThread *task_thread);
 
 /* Takes a `chunk`, an `ack` or a `drop`. */
-void assignment_receive(Assignment *assignment, Message *message);
+void task_thread_receive(TaskThread *task_thread, Message *message);
 
 /* Sends whatever is due. */
-void assignment_send(Assignment *assignment, Uplink *uplink);
+void task_thread_send(TaskThread *task_thread, Uplink *uplink);
 
 /* Takes all that is in flight for lost, as after a change of coordinator. */
-void assignment_resend(Assignment *assignment);
+void task_thread_resend(TaskThread *task_thread);
 
 /* Ends the task early, as the farm's failure. */
-void assignment_interrupt(Assignment *assignment);
+void task_thread_interrupt(TaskThread *task_thread);
 
 /* True once nothing is left to run or to deliver. */
-bool assignment_is_over(Assignment *assignment);
+bool task_thread_is_over(TaskThread *task_thread);

@@ -12,7 +12,7 @@
  * left to make one after this look. */
 static bool is_own(const Build *build, const char *path)
 {
-    return !cell_confines(build->cell) || files_really_within(path, build->slot->dir);
+    return !exec_env_confines(build->exec) || files_really_within(path, build->slot->dir);
 }
 
 static void remove_output(const Build *build, const char *name)
@@ -24,7 +24,7 @@ static void remove_output(const Build *build, const char *name)
         unlink(path);
 }
 
-void harvest_prepare(const Job *job, const Build *build)
+void command_results_prepare(const Job *job, const Build *build)
 {
     if (job->results->file)
         remove_output(build, job->results->file);
@@ -113,8 +113,8 @@ static Results *parse(const GString *bytes, const Process *process, const ReadOp
                         options->file ? "" : " on standard output", explanation);
 }
 
-Results *harvest_results(const Job *job, const Build *build, const Process *process,
-                         const ReadOptions *options, bool *found_none, GError **error)
+Results *command_results_results(const Job *job, const Build *build, const Process *process,
+                                 const ReadOptions *options, bool *found_none, GError **error)
 {
     g_autoptr(GError) why = NULL;
 
@@ -144,7 +144,8 @@ static bool digest_file(GChecksum *checksum, const Build *build, const char *nam
                                         "wrote the file %s, but it cannot be read", name));
 }
 
-char *harvest_digest(const Job *job, const Build *build, const Process *process, GError **error)
+char *command_results_digest(const Job *job, const Build *build, const Process *process,
+                             GError **error)
 {
     g_autoptr(GChecksum) whole = g_checksum_new(G_CHECKSUM_SHA256);
     const GString *output = process_output(process);

@@ -7,13 +7,14 @@
 #include "system/process.h"
 
 /* Removes the files that the job expects, so that an earlier start's cannot pass for this one's. */
-void harvest_prepare(const Job *job, const Build *build);
+void command_results_prepare(const Job *job, const Build *build);
 
 /* Errors are BF_ERROR_BENCHMARK, and follow a subject such as "the legacy side". `options` must
  * outlive the results. `*found_none` tells whether there was nothing that looked like a result,
  * or only a tool's report for people. */
-Results *harvest_results(const Job *job, const Build *build, const Process *process,
-                         const ReadOptions *options, bool *found_none, GError **error);
+Results *command_results_results(const Job *job, const Build *build, const Process *process,
+                                 const ReadOptions *options, bool *found_none, GError **error);
 
 /* For a job with a "digest". */
-char *harvest_digest(const Job *job, const Build *build, const Process *process, GError **error);
+char *command_results_digest(const Job *job, const Build *build, const Process *process,
+                             GError **error);

@@ -22,31 +22,33 @@ static void starts_clear(Starts *starts)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Starts, starts_clear)
 
-static bool run_once(Match *match, Side side, Starts *starts, bool *found_none, GError **error)
+static bool run_once(Measurement *measurement, Side side, Starts *starts, bool *found_none,
+                     GError **error)
 {
-    const Job *job = match->job;
-    const Build *build = match->sides[side];
+    const Job *job = measurement->job;
+    const Build *build = measurement->sides[side];
 
-    harvest_prepare(job, build);
-    monitor_mark(match->monitor, &side);
-    g_autoptr(Process) process = match_start(match, side, starts->options[side].point, 0, error);
+    command_results_prepare(job, build);
+    monitor_mark(measurement->monitor, &side);
+    g_autoptr(Process) process =
+        measurement_start(measurement, side, starts->options[side].point, 0, error);
     bool ended = process && process_wait(process, job->run_timeout_s, error);
-    monitor_mark(match->monitor, NULL);
+    monitor_mark(measurement->monitor, NULL);
 
-    match_keep_log(match, side, process);
+    measurement_keep_log(measurement, side, process);
     if (!ended)
         return false;
     if (json_array_size(job->digest)) {
-        starts->digests[side] = harvest_digest(job, build, process, error);
+        starts->digests[side] = command_results_digest(job, build, process, error);
         if (!starts->digests[side])
             return false;
     }
     starts->results[side] =
-        harvest_results(job, build, process, &starts->options[side], found_none, error);
+        command_results_results(job, build, process, &starts->options[side], found_none, error);
     return starts->results[side] != NULL;
 }
 
-static json_t *visit_point(Match *match, json_t *visit, Side side)
+static json_t *visit_point(Measurement *measurement, json_t *visit, Side side)
 {
     g_auto(Starts) starts = {0};
     json_t *fatal = NULL;
@@ -56,17 +58,17 @@ static json_t *visit_point(Match *match, json_t *visit, Side side)
         ReadOptions *options = &starts.options[side];
         bool found_none = false;
 
-        *options = *match->job->results;
-        options->point = match_point(match, side, visit);
-        options->varied = job_varied_axis(match->job);
-        if (run_once(match, side, &starts, &found_none, &error))
+        *options = *measurement->job->results;
+        options->point = measurement_point(measurement, side, visit);
+        options->varied = job_varied_axis(measurement->job);
+        if (run_once(measurement, side, &starts, &found_none, &error))
             continue;
 
         g_autofree char *where = axes_label(options->point);
-        json_t *failure = match_failure(match, side, error, where);
+        json_t *failure = measurement_failure(measurement, side, error, where);
         if (found_none)
             json_object_set_new(failure, "no_results", json_true());
-        if (!match_is_fatal(error)) {
+        if (!measurement_is_fatal(error)) {
             round_add_failure(visit, side, NULL, failure);
             continue;
         }
@@ -76,16 +78,16 @@ static json_t *visit_point(Match *match, json_t *visit, Side side)
         if (side == LEGACY || !bf_error_is(error, BF_ERROR_TIMEOUT))
             break;
     }
-    repeats_add_round(match->repeats, json_object_get(visit, "point"), starts.results);
+    repeats_add_round(measurement->repeats, json_object_get(visit, "point"), starts.results);
     readings_add(visit, starts.results, starts.digests);
     return fatal;
 }
 
-json_t *match_command_round(Match *match, json_t *round)
+json_t *command_round_measure(Measurement *measurement, json_t *round)
 {
     json_each (visit, json_object_get(round, "visits")) {
         double started_s = clock_now_s();
-        json_t *fatal = visit_point(match, visit, round_first(round));
+        json_t *fatal = visit_point(measurement, visit, round_first(round));
         if (fatal) {
             round_keep_visits(round, visit_index);
             return fatal;

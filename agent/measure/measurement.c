@@ -8,7 +8,8 @@
 
 enum { OUTPUT_LIMIT_BYTES = 64 * 1024 * 1024 };
 
-Process *match_start(const Match *match, Side side, json_t *point, int socket, GError **error)
+Process *measurement_start(const Measurement *measurement, Side side, json_t *point, int socket,
+                           GError **error)
 {
     /* Libraries call torch.cuda.is_available() as they are imported. Unless that asks NVML, it
      * initialises CUDA, and the worker can no longer fork. */
@@ -18,60 +19,62 @@ Process *match_start(const Match *match, Side side, json_t *point, int socket, G
                    : NULL;
     ProcessSpec spec = {.pass_fd = socket, .output_limit = socket > 0 ? 0 : OUTPUT_LIMIT_BYTES};
 
-    return build_start(match->sides[side], match->task, CELL_RUN, match->job->run, point, variables,
-                       spec, error);
+    return build_start(measurement->sides[side], measurement->task, EXEC_RUN, measurement->job->run,
+                       point, variables, spec, error);
 }
 
-void match_keep_log(Match *match, Side side, const Process *process)
+void measurement_keep_log(Measurement *measurement, Side side, const Process *process)
 {
-    g_free(match->logs[side]);
-    match->logs[side] = process ? process_log(process) : NULL;
+    g_free(measurement->logs[side]);
+    measurement->logs[side] = process ? process_log(process) : NULL;
 }
 
-json_t *match_failure(const Match *match, Side side, const GError *error, const char *where)
+json_t *measurement_failure(const Measurement *measurement, Side side, const GError *error,
+                            const char *where)
 {
     /* Other failures belong to a case, and their messages are alike so that reports group them. */
-    bool name_place = *where && match_is_fatal(error);
+    bool name_place = *where && measurement_is_fatal(error);
     g_autofree char *subject =
         g_strdup_printf("the %s side%s%s%s", side_name(side), name_place ? ", at " : "",
                         name_place ? where : "", name_place ? "," : "");
 
-    return task_process_failure(error, side, subject, "run_timeout_s", match->job->run_timeout_s,
-                                match->logs[side]);
+    return task_process_failure(error, side, subject, "run_timeout_s",
+                                measurement->job->run_timeout_s, measurement->logs[side]);
 }
 
-bool match_is_fatal(const GError *error)
+bool measurement_is_fatal(const GError *error)
 {
     return !bf_error_is(error, BF_ERROR_BENCHMARK);
 }
 
-json_t *match_point(const Match *match, Side side, const json_t *visit)
+json_t *measurement_point(const Measurement *measurement, Side side, const json_t *visit)
 {
-    return comparison_point(ledger_comparison(match->ledger), match->job, side,
+    return comparison_point(ledger_comparison(measurement->ledger), measurement->job, side,
                             json_object_get(visit, "point"));
 }
 
-static bool are_separate_gpu_builds(const Match *match)
+static bool are_separate_gpu_builds(const Measurement *measurement)
 {
-    const char *digest = json_text(match->sides[LEGACY]->provenance, "digest");
+    const char *digest = json_text(measurement->sides[LEGACY]->provenance, "digest");
 
-    return device_is_gpu(json_array_get(match->task->devices, 0)) &&
-           !json_text_is(match->sides[CANDIDATE]->provenance, "digest", digest);
+    return device_is_gpu(json_array_get(measurement->task->devices, 0)) &&
+           !json_text_is(measurement->sides[CANDIDATE]->provenance, "digest", digest);
 }
 
-static json_t *measure_round(Match *match, json_t *round)
+static json_t *measure_round(Measurement *measurement, json_t *round)
 {
     double started_s = clock_now_s();
 
     if (json_array_size(json_object_get(round, "visits")) == 0)
         return NULL;
-    round_progress_show(&match->progress, round);
-    json_t *failure = match->job->protocol == PROTOCOL_WORKER ? match_worker_round(match, round)
-                                                              : match_command_round(match, round);
-    json_t *telemetry = failure ? NULL : monitor_take(match->monitor);
+    round_progress_show(&measurement->progress, round);
+    json_t *failure = measurement->job->protocol == PROTOCOL_WORKER
+                          ? worker_round_measure(measurement, round)
+                          : command_round_measure(measurement, round);
+    json_t *telemetry = failure ? NULL : monitor_take(measurement->monitor);
     if (telemetry)
         json_object_set_new(round, "telemetry", telemetry);
-    if (are_separate_gpu_builds(match))
+    if (are_separate_gpu_builds(measurement))
         json_put_number(round, "bias_s", RULE_GPU_BUILD_BIAS_S);
     json_put_number(round, "seconds", clock_now_s() - started_s);
     if (json_dumpb(round, NULL, 0, JSON_COMPACT) <= ROUND_MAX_BYTES)
@@ -84,9 +87,9 @@ static json_t *measure_round(Match *match, json_t *round)
                          ROUND_MAX_BYTES >> 20);
 }
 
-static json_t *play_rounds(Match *match, double budget_s)
+static json_t *measure_rounds(Measurement *measurement, double budget_s)
 {
-    g_autoptr(Schedule) schedule = schedule_new(match->ledger, match->random, budget_s);
+    g_autoptr(Schedule) schedule = schedule_new(measurement->ledger, measurement->random, budget_s);
     g_autoptr(GError) error = NULL;
 
     for (;;) {
@@ -95,47 +98,47 @@ static json_t *play_rounds(Match *match, double budget_s)
             return NULL;
         Lock *turn = NULL;
         double asked_s = clock_now_s();
-        if (!turns_take(match->task, TURN_MEASURE, &turn, &error))
+        if (!build_measure_lock_take(measurement->task, LOCK_FOR_MEASURING, &turn, &error))
             return task_farm_failure(error);
-        match->waited_s += clock_now_s() - asked_s;
+        measurement->waited_s += clock_now_s() - asked_s;
         /* A round that ends the task is kept too: it may hold a wrong output. */
-        json_t *failure = measure_round(match, round);
+        json_t *failure = measure_round(measurement, round);
         lock_release(turn);
-        cell_redact(match->sides[CANDIDATE]->cell, round);
-        cell_redact(match->sides[CANDIDATE]->cell, failure);
+        exec_env_redact(measurement->sides[CANDIDATE]->exec, round);
+        exec_env_redact(measurement->sides[CANDIDATE]->exec, failure);
         schedule_finish(schedule, round);
-        round_progress_update(&match->progress, match->ledger, round);
-        if (!match->task->on_round(match->task->context, round, &error) && !failure)
+        round_progress_update(&measurement->progress, measurement->ledger, round);
+        if (!measurement->task->on_round(measurement->task->context, round, &error) && !failure)
             failure = task_farm_failure(error);
         if (failure)
             return failure;
     }
 }
 
-json_t *match_play(Match *match, double budget_s)
+json_t *measurement_run(Measurement *measurement, double budget_s)
 {
-    const Task *task = match->task;
+    const Task *task = measurement->task;
     g_autoptr(GHashTable) case_states =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     g_autoptr(Repeats) repeats = repeats_new();
 
-    match->repeats = repeats;
-    match->case_states = case_states;
-    json_t *failure = play_rounds(match, budget_s);
+    measurement->repeats = repeats;
+    measurement->case_states = case_states;
+    json_t *failure = measure_rounds(measurement, budget_s);
     g_autoptr(GError) ending = NULL;
     Side culprit = CANDIDATE;
-    if (!crew_stop(match, CREW_DISMISS, &culprit, &ending) && !failure)
-        failure = match_failure(match, culprit, ending, "");
+    if (!worker_processes_stop(measurement, WORKERS_DISMISS, &culprit, &ending) && !failure)
+        failure = measurement_failure(measurement, culprit, ending, "");
     for (Side side = LEGACY; side <= CANDIDATE; side++) {
-        g_autofree char *log = g_steal_pointer(&match->logs[side]);
+        g_autofree char *log = g_steal_pointer(&measurement->logs[side]);
         g_autofree char *name = g_strdup_printf("last %s process of %s", side_name(side),
-                                                ledger_comparison(match->ledger)->name);
+                                                ledger_comparison(measurement->ledger)->name);
         g_autoptr(GError) error = NULL;
 
         if (log && *log && !task->on_log(task->context, name, log, &error) && !failure)
             failure = task_farm_failure(error);
     }
-    match->case_states = NULL;
-    match->repeats = NULL;
+    measurement->case_states = NULL;
+    measurement->repeats = NULL;
     return failure;
 }

@@ -1,4 +1,4 @@
-/* One comparison in progress: two built sides, played against each other round after round. */
+/* One comparison in progress: two built sides, measured round after round. */
 #pragma once
 
 #include "agent/build/build.h"
@@ -25,30 +25,32 @@ typedef struct {
     bool parents_reused;    /* this round's workers are forks of an earlier round's parents */
     bool needs_programs;    /* the last round's cases could not be timed in forks */
     double waited_s;        /* for other tasks' builds */
-} Match;
+} Measurement;
 
-/* Plays rounds until every case is settled or the time is spent. The caller sets the members up to
- * `random`. Returns NULL, or the failure that ends the task. */
-json_t *match_play(Match *match, double budget_s);
+/* Measures rounds until every case is settled or the time is spent. The caller sets the members up
+ * to `random`. Returns NULL, or the failure that ends the task. */
+json_t *measurement_run(Measurement *measurement, double budget_s);
 
 /* A protocol: fills in the visits of `round`, in order, and removes any that it does not get to.
- * Returns what match_play() does. */
-json_t *match_command_round(Match *match, json_t *round);
-json_t *match_worker_round(Match *match, json_t *round);
+ * Returns what measurement_run() does. */
+json_t *command_round_measure(Measurement *measurement, json_t *round);
+json_t *worker_round_measure(Measurement *measurement, json_t *round);
 
 /* For the protocols. */
 
 /* Starts a side's "run". A command has a `point`; a worker has a `socket` instead. */
-Process *match_start(const Match *match, Side side, json_t *point, int socket, GError **error);
+Process *measurement_start(const Measurement *measurement, Side side, json_t *point, int socket,
+                           GError **error);
 
-void match_keep_log(Match *match, Side side, const Process *process);
+void measurement_keep_log(Measurement *measurement, Side side, const Process *process);
 
 /* The failure for an error of `side`, with the end of its log. `where` may be empty. */
-json_t *match_failure(const Match *match, Side side, const GError *error, const char *where);
+json_t *measurement_failure(const Measurement *measurement, Side side, const GError *error,
+                            const char *where);
 
 /* Whether a failure costs the whole task, and not only its case. After a hang the device may be
  * unusable, and every further case could take the whole time limit too. */
-bool match_is_fatal(const GError *error);
+bool measurement_is_fatal(const GError *error);
 
 /* Returns a visit's point as `side` gets it. */
-json_t *match_point(const Match *match, Side side, const json_t *visit);
+json_t *measurement_point(const Measurement *measurement, Side side, const json_t *visit);

@@ -40,7 +40,7 @@ static Line *check_case(Pair *pair, Side side, const char *path, Check check, GE
 {
     g_autoptr(GString) request = g_string_new("check");
 
-    if (pair->match->job->tolerance.given)
+    if (pair->measurement->job->tolerance.given)
         line_add(request, "inexact", "1");
     if (path)
         line_add(request, "save", path);
@@ -54,7 +54,7 @@ static Line *check_case(Pair *pair, Side side, const char *path, Check check, GE
                                         : NULL;
 }
 
-json_t *checks_begin_reading(Pair *pair, Side side, GError **error)
+json_t *output_checks_begin_reading(Pair *pair, Side side, GError **error)
 {
     g_autoptr(Line) checked = check_case(pair, side, NULL, CHECK_FIRST, error);
 
@@ -84,7 +84,7 @@ static void reject_candidate(const Pair *pair, json_t *readings[SIDES], bool lat
     readings[CANDIDATE] = wrong_reading(pair, CANDIDATE, message);
 }
 
-bool checks_both_stand(json_t *const readings[SIDES])
+bool output_checks_both_stand(json_t *const readings[SIDES])
 {
     return json_object_get(readings[LEGACY], "slices") &&
            json_object_get(readings[CANDIDATE], "slices");
@@ -94,10 +94,11 @@ bool checks_both_stand(json_t *const readings[SIDES])
  * too, since their inputs are the same. */
 static bool compare_outputs(Pair *pair, json_t *readings[SIDES], bool later, GError **error)
 {
-    const Match *match = pair->match;
-    g_autoptr(TempPath) legacy = g_build_filename(match->sides[LEGACY]->slot->dir, SAVED, NULL);
+    const Measurement *measurement = pair->measurement;
+    g_autoptr(TempPath) legacy =
+        g_build_filename(measurement->sides[LEGACY]->slot->dir, SAVED, NULL);
     g_autoptr(TempPath) candidate =
-        g_build_filename(match->sides[CANDIDATE]->slot->dir, SAVED, NULL);
+        g_build_filename(measurement->sides[CANDIDATE]->slot->dir, SAVED, NULL);
     const char *const paths[SIDES] = {legacy, candidate};
     g_auto(SavedComparison) found = {0};
 
@@ -115,7 +116,7 @@ static bool compare_outputs(Pair *pair, json_t *readings[SIDES], bool later, GEr
             return true;
         }
     }
-    if (!saved_compare(paths, &match->job->tolerance, &found, &pair->culprit, error))
+    if (!saved_outputs_compare(paths, &measurement->job->tolerance, &found, &pair->culprit, error))
         return false;
     json_t *details = json_object_get(readings[CANDIDATE], "details");
     if (found.tolerance_used >= json_number_or(details, "tolerance_used", 0))
@@ -131,7 +132,7 @@ static bool apply_tolerance(Pair *pair, json_t *readings[SIDES], GError **error)
     const char *legacy = json_text(readings[LEGACY], "digest");
     const char *candidate = json_text(readings[CANDIDATE], "digest");
 
-    if (!pair->match->job->tolerance.given || !legacy || !candidate)
+    if (!pair->measurement->job->tolerance.given || !legacy || !candidate)
         return true;
     if (g_str_equal(legacy, candidate)) {
         json_put_number(json_object_get(readings[CANDIDATE], "details"), "tolerance_used", 0);
@@ -145,11 +146,12 @@ static bool apply_tolerance(Pair *pair, json_t *readings[SIDES], GError **error)
 /* Work whose result is dropped may not be done at all. */
 static bool require_outputs(Pair *pair, json_t *readings[SIDES], GError **error)
 {
-    if (!checks_both_stand(readings) || !json_text(readings[LEGACY], "digest") ||
+    if (!output_checks_both_stand(readings) || !json_text(readings[LEGACY], "digest") ||
         json_text(readings[CANDIDATE], "digest"))
         return true;
     /* A plain digest leaves out the outputs that may round differently. */
-    if (pair->match->workers[CANDIDATE]->can_save && !pair->match->job->tolerance.given) {
+    if (pair->measurement->workers[CANDIDATE]->can_save &&
+        !pair->measurement->job->tolerance.given) {
         g_autoptr(Line) all = pair_open(pair, CANDIDATE, error)
                                   ? pair_ask(pair, CANDIDATE, "check inexact=1", NULL, NULL, error)
                                   : NULL;
@@ -191,7 +193,7 @@ static bool only_candidate_changes(const json_t *legacy, const json_t *candidate
 
 static bool check_later(Pair *pair, Side side, Check check, GError **error)
 {
-    if (!pair->match->workers[side]->can_check_later)
+    if (!pair->measurement->workers[side]->can_check_later)
         return true; /* the reply to its first check may describe a later launch */
     g_autoptr(Line) checked = check_case(pair, side, NULL, check, error);
     if (!checked)
@@ -253,7 +255,7 @@ static bool judge_later_launch(Pair *pair, json_t *readings[SIDES], GError **err
                          pair->name));
     if (!only_candidate_changes(legacy, candidate))
         return true;
-    if (!pair->match->job->tolerance.given) {
+    if (!pair->measurement->job->tolerance.given) {
         reject_candidate(pair, readings, true,
                          "the candidate's output changes, and the legacy side's does not. If the "
                          "launch now changes its inputs, give the benchmark in_place=True");
@@ -262,7 +264,7 @@ static bool judge_later_launch(Pair *pair, json_t *readings[SIDES], GError **err
     return compare_outputs(pair, readings, true, error);
 }
 
-bool checks_before_timing(Pair *pair, json_t *readings[SIDES], GError **error)
+bool output_checks_before_timing(Pair *pair, json_t *readings[SIDES], GError **error)
 {
     return require_outputs(pair, readings, error) && apply_tolerance(pair, readings, error);
 }
@@ -272,14 +274,14 @@ static double first_slice(const json_t *reading)
     return json_number_value(json_array_get(json_object_get(reading, "slices"), 0));
 }
 
-bool checks_after_timing(Pair *pair, json_t *readings[SIDES], GError **error)
+bool output_checks_after_timing(Pair *pair, json_t *readings[SIDES], GError **error)
 {
     int round = pair->state->rounds + 1;
     Check check = round == 1 ? CHECK_PROBE : CHECK_LATER;
 
     /* What goes wrong only after many launches does so in most processes, so the case's rounds 1,
      * 2, 4, 8 and so on are enough. */
-    if (!checks_both_stand(readings) || (round & (round - 1)))
+    if (!output_checks_both_stand(readings) || (round & (round - 1)))
         return true;
     pair->much_faster = first_slice(readings[CANDIDATE]) < first_slice(readings[LEGACY]) / 2;
     return check_later(pair, LEGACY, check, error) && check_later(pair, CANDIDATE, check, error) &&
@@ -287,13 +289,13 @@ bool checks_after_timing(Pair *pair, json_t *readings[SIDES], GError **error)
 }
 
 /* A case has room for one warning, and those on its outputs come first. */
-void checks_pass_on_warnings(const Pair *pair, json_t *const readings[SIDES])
+void output_checks_pass_on_warnings(const Pair *pair, json_t *const readings[SIDES])
 {
-    if (!checks_both_stand(readings) || json_text(readings[CANDIDATE], "warning") ||
+    if (!output_checks_both_stand(readings) || json_text(readings[CANDIDATE], "warning") ||
         !json_text(readings[LEGACY], "digest") != !json_text(readings[CANDIDATE], "digest"))
         return;
     for (Side side = LEGACY; side <= CANDIDATE; side++) {
-        if (pair->match->workers[side]->warning)
-            json_put_text(readings[side], "warning", pair->match->workers[side]->warning);
+        if (pair->measurement->workers[side]->warning)
+            json_put_text(readings[side], "warning", pair->measurement->workers[side]->warning);
     }
 }

@@ -16,7 +16,7 @@ G_STATIC_ASSERT((int)CHUNK_BYTES > (int)LINE_MAX_BYTES);
 typedef struct {
     FILE *file;
     char *chunk;
-    Comparand current;
+    OutputHeading current;
     bool ended;
 } Source;
 
@@ -44,13 +44,13 @@ static bool read_heading(Source *source, GError **error)
     if (source->ended)
         return true;
     source->chunk[strcspn(source->chunk, "\n")] = '\0';
-    return comparand_parse(source->chunk, &source->current, error);
+    return output_parse_heading(source->chunk, &source->current, error);
 }
 
 static bool compare_elements(Source sources[SIDES], const Tolerance *tolerance,
                              SavedComparison *found, Side *culprit, GError **error)
 {
-    const Comparand *output = &sources[LEGACY].current;
+    const OutputHeading *output = &sources[LEGACY].current;
     Differences differences = {0};
 
     while (differences.seen < output->count) {
@@ -63,11 +63,11 @@ static bool compare_elements(Source sources[SIDES], const Tolerance *tolerance,
                 return bf_fail(error, BF_ERROR_BENCHMARK, "saved only part of its output \"%s\"",
                                output->name);
         }
-        comparand_compare(output, tolerance, (guchar *)sources[LEGACY].chunk,
-                          (guchar *)sources[CANDIDATE].chunk, count, &differences);
+        output_compare(output, tolerance, (guchar *)sources[LEGACY].chunk,
+                       (guchar *)sources[CANDIDATE].chunk, count, &differences);
     }
     found->tolerance_used = MAX(found->tolerance_used, differences.tolerance_used);
-    found->difference = comparand_describe(output, tolerance, &differences);
+    found->difference = output_describe_differences(output, tolerance, &differences);
     return true;
 }
 
@@ -75,7 +75,7 @@ static bool compare_sources(Source sources[SIDES], const Tolerance *tolerance,
                             SavedComparison *found, Side *culprit, GError **error)
 {
     while (!found->difference) {
-        const Comparand *outputs[SIDES];
+        const OutputHeading *outputs[SIDES];
 
         for (Side side = LEGACY; side <= CANDIDATE; side++) {
             *culprit = side;
@@ -85,20 +85,20 @@ static bool compare_sources(Source sources[SIDES], const Tolerance *tolerance,
         }
         if (!outputs[LEGACY] && !outputs[CANDIDATE])
             break;
-        found->difference = comparand_mismatch(outputs[LEGACY], outputs[CANDIDATE]);
+        found->difference = output_mismatch(outputs[LEGACY], outputs[CANDIDATE]);
         if (!found->difference && !compare_elements(sources, tolerance, found, culprit, error))
             return false;
     }
     return true;
 }
 
-void saved_comparison_clear(SavedComparison *found)
+void saved_outputs_comparison_clear(SavedComparison *found)
 {
     g_free(found->difference);
 }
 
-bool saved_compare(const char *const paths[SIDES], const Tolerance *tolerance,
-                   SavedComparison *found, Side *culprit, GError **error)
+bool saved_outputs_compare(const char *const paths[SIDES], const Tolerance *tolerance,
+                           SavedComparison *found, Side *culprit, GError **error)
 {
     Source sources[SIDES] = {{0}};
     bool going = true;

@@ -8,10 +8,10 @@ typedef struct {
     double tolerance_used; /* the largest share of it that an element needed */
 } SavedComparison;
 
-void saved_comparison_clear(SavedComparison *found);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SavedComparison, saved_comparison_clear)
+void saved_outputs_comparison_clear(SavedComparison *found);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SavedComparison, saved_outputs_comparison_clear)
 
 /* `found` starts as zeros. A file that cannot be used is an error, whose subject is the side
  * `*culprit`. */
-bool saved_compare(const char *const paths[SIDES], const Tolerance *tolerance,
-                   SavedComparison *found, Side *culprit, GError **error);
+bool saved_outputs_compare(const char *const paths[SIDES], const Tolerance *tolerance,
+                           SavedComparison *found, Side *culprit, GError **error);

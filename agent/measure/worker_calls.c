@@ -26,15 +26,15 @@ typedef struct {
  * for as long as its sides differ. */
 static char *request_for(const Pair *pair, bool many)
 {
-    const Match *match = pair->match;
+    const Measurement *measurement = pair->measurement;
     double estimate_s = fmax(line_number(pair->opened[LEGACY], "estimate"),
                              line_number(pair->opened[CANDIDATE], "estimate"));
     double count = many ? fmin(fmax(MANY_CALLS_S / estimate_s, SOME_CALLS), MANY_CALLS) : FEW_CALLS;
-    double share_s = fmin(SHARE_OF_START * match->start_s / SIDES, LONGEST_SLICE_S);
+    double share_s = fmin(SHARE_OF_START * measurement->start_s / SIDES, LONGEST_SLICE_S);
 
-    count = fmax(fmin(count, match->job->run_timeout_s / 2 / estimate_s), 1);
+    count = fmax(fmin(count, measurement->job->run_timeout_s / 2 / estimate_s), 1);
     return g_strdup_printf("calls count=%d microseconds=%d", (int)count,
-                           (int)ceil(1e6 * fmin(fmax(share_s, match->job->slice_s / 2), 10)));
+                           (int)ceil(1e6 * fmin(fmax(share_s, measurement->job->slice_s / 2), 10)));
 }
 
 static bool take_slices(Pair *pair, bool many, Calls calls[SIDES], GError **error)
@@ -84,13 +84,14 @@ static bool is_amount(double bytes)
 
 bool calls_measure(Pair *pair, json_t *const readings[SIDES], GError **error)
 {
-    const Match *match = pair->match;
-    bool wants_time = ledger_wants_metric(match->ledger, pair->point, pair->name, "call_time");
+    const Measurement *measurement = pair->measurement;
+    bool wants_time =
+        ledger_wants_metric(measurement->ledger, pair->point, pair->name, "call_time");
     bool wants_memory = !pair->state->lacks_memory &&
-                        ledger_wants_metric(match->ledger, pair->point, pair->name, "memory");
+                        ledger_wants_metric(measurement->ledger, pair->point, pair->name, "memory");
     Calls calls[SIDES] = {0};
 
-    if (!match->workers[LEGACY]->can_call || !match->workers[CANDIDATE]->can_call ||
+    if (!measurement->workers[LEGACY]->can_call || !measurement->workers[CANDIDATE]->can_call ||
         !(wants_time || wants_memory))
         return true;
     if (!take_slices(pair, pair->state->rounds == 0 || pair->state->uneven_calls, calls, error))

@@ -20,17 +20,17 @@ void pair_begin_case(Pair *pair, const char *name)
     pair->name = name;
     pair->take_turns = false;
     pair->cases++;
-    pair->state = g_hash_table_lookup(pair->match->case_states, label);
+    pair->state = g_hash_table_lookup(pair->measurement->case_states, label);
     if (!pair->state) {
         pair->state = g_new0(CaseState, 1);
-        g_hash_table_insert(pair->match->case_states, g_steal_pointer(&label), pair->state);
+        g_hash_table_insert(pair->measurement->case_states, g_steal_pointer(&label), pair->state);
     }
 }
 
 Line *pair_ask(Pair *pair, Side side, const char *request, json_t *names, bool *out_of_memory,
                GError **error)
 {
-    g_autoptr(Line) reply = worker_ask(pair->match->workers[side], request, names, error);
+    g_autoptr(Line) reply = worker_ask(pair->measurement->workers[side], request, names, error);
 
     pair->culprit = side;
     if (!reply || !line_is(reply, "error"))
@@ -48,9 +48,9 @@ Line *pair_time(Pair *pair, Side side, const char *request, const char *key, dou
 {
     if (!pair_open(pair, side, error))
         return NULL;
-    monitor_mark(pair->match->monitor, &side);
+    monitor_mark(pair->measurement->monitor, &side);
     g_autoptr(Line) reply = pair_ask(pair, side, request, NULL, NULL, error);
-    monitor_mark(pair->match->monitor, NULL);
+    monitor_mark(pair->measurement->monitor, NULL);
     if (!reply)
         return NULL;
     *seconds = line_number(reply, key);
@@ -63,13 +63,13 @@ Line *pair_time(Pair *pair, Side side, const char *request, const char *key, dou
 
 void pair_put_layout_bias(const Pair *pair, json_t *reading, double bias_s)
 {
-    if (pair->match->parents_reused && bias_s > json_number_or(reading, "layout_bias", 0))
+    if (pair->measurement->parents_reused && bias_s > json_number_or(reading, "layout_bias", 0))
         json_put_number(reading, "layout_bias", bias_s);
 }
 
 GString *pair_request(const Pair *pair, Side side, const char *verb)
 {
-    g_autoptr(json_t) point = match_point(pair->match, side, pair->visit);
+    g_autoptr(json_t) point = measurement_point(pair->measurement, side, pair->visit);
     GString *request = g_string_new(verb);
 
     line_add_point(request, point);

@@ -16,7 +16,7 @@ typedef struct {
 } CaseState;
 
 typedef struct {
-    Match *match;
+    Measurement *measurement;
     Side first;
     bool forkable; /* every slice so far said that its parent may be kept */
     int cases;     /* measured in this round */

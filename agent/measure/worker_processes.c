@@ -2,24 +2,25 @@
 
 #include "system/files.h"
 
-static bool start_program(Match *match, Side side, GError **error)
+static bool start_program(Measurement *measurement, Side side, GError **error)
 {
     int far_end;
 
-    Worker *worker = match->workers[side] = worker_new(match->job->run_timeout_s, &far_end, error);
+    Worker *worker = measurement->workers[side] =
+        worker_new(measurement->job->run_timeout_s, &far_end, error);
     if (!worker)
         return false;
-    worker->process = match_start(match, side, NULL, far_end, error);
+    worker->process = measurement_start(measurement, side, NULL, far_end, error);
     fd_close(far_end);
     return worker->process != NULL;
 }
 
-static bool greet_program(Match *match, Side side, GError **error)
+static bool greet_program(Measurement *measurement, Side side, GError **error)
 {
-    const Job *job = match->job;
-    Worker *worker = match->workers[side];
+    const Job *job = measurement->job;
+    Worker *worker = measurement->workers[side];
 
-    if (!worker_greet(worker, match->task->run->seed, job->flush, error))
+    if (!worker_greet(worker, measurement->task->run->seed, job->flush, error))
         return false;
     return !job->tolerance.given || worker->can_save ||
            bf_fail(error, BF_ERROR_BENCHMARK,
@@ -28,57 +29,58 @@ static bool greet_program(Match *match, Side side, GError **error)
                    "remove \"tolerance\" from the job");
 }
 
-bool crew_start(Match *match, Side first, Side *culprit, GError **error)
+bool worker_processes_start(Measurement *measurement, Side first, Side *culprit, GError **error)
 {
     const Side order[] = {first, side_other(first)};
 
-    if (ledger_needs_new_processes(match->ledger)) {
-        if (!crew_stop(match, CREW_DISMISS, culprit, error))
+    if (ledger_needs_new_processes(measurement->ledger)) {
+        if (!worker_processes_stop(measurement, WORKERS_DISMISS, culprit, error))
             return false;
-        match->needs_programs = true;
+        measurement->needs_programs = true;
     }
-    match->parents_reused = match->workers[LEGACY] != NULL;
-    for (int turn = 0; turn < SIDES && !match->parents_reused; turn++) {
+    measurement->parents_reused = measurement->workers[LEGACY] != NULL;
+    for (int turn = 0; turn < SIDES && !measurement->parents_reused; turn++) {
         *culprit = order[turn];
-        if (!start_program(match, *culprit, error))
+        if (!start_program(measurement, *culprit, error))
             return false;
     }
-    for (int turn = 0; turn < SIDES && !match->parents_reused; turn++) {
+    for (int turn = 0; turn < SIDES && !measurement->parents_reused; turn++) {
         *culprit = order[turn];
-        if (!greet_program(match, *culprit, error))
+        if (!greet_program(measurement, *culprit, error))
             return false;
     }
     /* Both or neither, so that being a fork is no difference between the sides. */
-    if (match->needs_programs || !match->workers[LEGACY]->can_fork ||
-        !match->workers[CANDIDATE]->can_fork)
+    if (measurement->needs_programs || !measurement->workers[LEGACY]->can_fork ||
+        !measurement->workers[CANDIDATE]->can_fork)
         return true;
     for (int turn = 0; turn < SIDES; turn++) {
         *culprit = order[turn];
-        if (!worker_fork(match->workers[*culprit], error))
+        if (!worker_fork(measurement->workers[*culprit], error))
             return false;
     }
     return true;
 }
 
-bool crew_stop(Match *match, CrewEnding ending, Side *culprit, GError **error)
+bool worker_processes_stop(Measurement *measurement, WorkersEnding ending, Side *culprit,
+                           GError **error)
 {
-    bool kept = ending == CREW_REFORK && worker_end_forks(match->workers, SIDES);
+    bool kept = ending == WORKERS_KEEP_PARENTS && worker_end_forks(measurement->workers, SIDES);
     bool clean = true;
 
-    for (Side side = LEGACY; side <= CANDIDATE && !kept && ending != CREW_KILL; side++) {
-        if (match->workers[side])
-            worker_dismiss(match->workers[side]);
+    for (Side side = LEGACY; side <= CANDIDATE && !kept && ending != WORKERS_KILL; side++) {
+        if (measurement->workers[side])
+            worker_dismiss(measurement->workers[side]);
     }
     for (Side side = LEGACY; side <= CANDIDATE; side++) {
-        if (!match->workers[side])
+        if (!measurement->workers[side])
             continue;
-        if (clean && !worker_wait(match->workers[side], error)) {
+        if (clean && !worker_wait(measurement->workers[side], error)) {
             *culprit = side;
             clean = false;
         }
-        match_keep_log(match, side, match->workers[side]->process);
+        measurement_keep_log(measurement, side, measurement->workers[side]->process);
         if (!kept)
-            worker_free(g_steal_pointer(&match->workers[side]));
+            worker_free(g_steal_pointer(&measurement->workers[side]));
     }
     return clean;
 }

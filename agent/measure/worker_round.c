@@ -17,18 +17,18 @@ static double tick_s(const Pair *pair, Side side)
 {
     double of_case = pair->opened[side] ? line_number(pair->opened[side], "tick") : NAN;
 
-    return of_case >= 0 ? of_case : pair->match->workers[side]->tick_s;
+    return of_case >= 0 ? of_case : pair->measurement->workers[side]->tick_s;
 }
 
 /* Enough launches in a sample that one tick of the timer is well below the threshold. */
 static int choose_batch(const Pair *pair)
 {
-    const Match *match = pair->match;
+    const Measurement *measurement = pair->measurement;
     double needed = 1;
 
     for (Side side = LEGACY; side <= CANDIDATE; side++) {
         double estimate = pair->opened[side] ? line_number(pair->opened[side], "estimate") : NAN;
-        double ticks = tick_s(pair, side) / job_threshold(match->job, pair->name) / estimate;
+        double ticks = tick_s(pair, side) / job_threshold(measurement->job, pair->name) / estimate;
         /* Launches in a batch overlap and hit the cache, so each takes less than a lone one. */
         if (ticks > 0.9)
             needed = fmax(needed, ceil(4 * ticks));
@@ -40,7 +40,7 @@ static int choose_batch(const Pair *pair)
 static int choose_samples(const Pair *pair)
 {
     bool steady = pair->state->steady;
-    double slice_s = pair->match->job->slice_s / (steady ? 2 : 1), cost_s = 0, launch_s = NAN;
+    double slice_s = pair->measurement->job->slice_s / (steady ? 2 : 1), cost_s = 0, launch_s = NAN;
 
     for (Side side = LEGACY; side <= CANDIDATE; side++) {
         if (!pair->opened[side])
@@ -96,7 +96,7 @@ static bool take_block(Pair *pair, json_t *const readings[SIDES], int samples, G
 /* Whether each side's slices lie within half the threshold. */
 static bool is_steady(const Pair *pair, json_t *const readings[SIDES])
 {
-    double margin = job_threshold(pair->match->job, pair->name) / 2;
+    double margin = job_threshold(pair->measurement->job, pair->name) / 2;
 
     for (Side side = LEGACY; side <= CANDIDATE; side++) {
         double least = INFINITY, most = 0;
@@ -135,16 +135,16 @@ static bool measure_case(Pair *pair, json_t *visit, const bool listed[SIDES], GE
     for (int turn = 0; turn < SIDES; turn++) {
         Side side = turn == 0 ? pair->first : side_other(pair->first);
         if (going && listed[side])
-            going = (readings[side] = checks_begin_reading(pair, side, error)) != NULL;
+            going = (readings[side] = output_checks_begin_reading(pair, side, error)) != NULL;
     }
-    going = going && checks_before_timing(pair, readings, error) &&
+    going = going && output_checks_before_timing(pair, readings, error) &&
             take_slices(pair, readings, error) &&
-            (!checks_both_stand(readings) || calls_measure(pair, secondary, error)) &&
-            checks_after_timing(pair, readings, error) && pair_close(pair, LEGACY, error) &&
+            (!output_checks_both_stand(readings) || calls_measure(pair, secondary, error)) &&
+            output_checks_after_timing(pair, readings, error) && pair_close(pair, LEGACY, error) &&
             pair_close(pair, CANDIDATE, error);
     pair->state->rounds += going;
-    checks_pass_on_warnings(pair, readings);
-    bool timed = going && checks_both_stand(readings);
+    output_checks_pass_on_warnings(pair, readings);
+    bool timed = going && output_checks_both_stand(readings);
     for (Side side = LEGACY; side <= CANDIDATE; side++) {
         if (going && readings[side])
             json_array_append(round_readings(visit, side), readings[side]);
@@ -177,10 +177,10 @@ static json_t *list_cases(Pair *pair, GError **error)
 static json_t *failure_of(Pair *pair, const GError *error)
 {
     g_autofree char *where = pair->name ? axes_case_label(pair->name, pair->point) : g_strdup("");
-    const Worker *worker = pair->match->workers[pair->culprit];
+    const Worker *worker = pair->measurement->workers[pair->culprit];
 
-    match_keep_log(pair->match, pair->culprit, worker ? worker->process : NULL);
-    return match_failure(pair->match, pair->culprit, error, where);
+    measurement_keep_log(pair->measurement, pair->culprit, worker ? worker->process : NULL);
+    return measurement_failure(pair->measurement, pair->culprit, error, where);
 }
 
 /* Any error ends the round, since a worker that has failed cannot be trusted with other cases. */
@@ -197,10 +197,10 @@ static bool visit_point(Pair *pair, json_t *visit, json_t **fatal)
     pair->name = NULL;
     g_autoptr(json_t) cases = list_cases(pair, &error);
     json_object_foreach (cases, name, sides) {
-        if (ledger_wants(pair->match->ledger, pair->point, name))
+        if (ledger_wants(pair->measurement->ledger, pair->point, name))
             json_array_append_new(names, json_string(name));
     }
-    schedule_shuffle(pair->match->random, names);
+    schedule_shuffle(pair->measurement->random, names);
 
     json_each (wanted, names) {
         pair_begin_case(pair, json_string_value(wanted));
@@ -208,41 +208,43 @@ static bool visit_point(Pair *pair, json_t *visit, json_t **fatal)
         if (!measure_case(pair, visit, (bool[]){bits & 1 << LEGACY, bits & 1 << CANDIDATE}, &error))
             break;
     }
-    if (error && match_is_fatal(error))
+    if (error && measurement_is_fatal(error))
         *fatal = failure_of(pair, error);
     else if (error)
         round_add_failure(visit, pair->culprit, pair->name, failure_of(pair, error));
     if (error)
         json_object_set_new(visit, "partial", json_true());
-    if (error ? !*fatal : pair->match->job->shard_by_name)
+    if (error ? !*fatal : pair->measurement->job->shard_by_name)
         json_put_integer(visit, "listed", (gint64)json_object_size(cases));
     json_put_number(visit, "seconds", clock_now_s() - started_s);
     return !error;
 }
 
-json_t *match_worker_round(Match *match, json_t *round)
+json_t *worker_round_measure(Measurement *measurement, json_t *round)
 {
-    Pair pair = {.match = match, .first = round_first(round), .forkable = true};
+    Pair pair = {.measurement = measurement, .first = round_first(round), .forkable = true};
     g_autoptr(GError) error = NULL;
     json_t *visits = json_object_get(round, "visits");
     double started_s = clock_now_s();
     size_t done = 0;
 
-    bool going = crew_start(match, pair.first, &pair.culprit, &error);
+    bool going = worker_processes_start(measurement, pair.first, &pair.culprit, &error);
     json_t *fatal = going ? NULL : failure_of(&pair, error);
     for (; going && done < json_array_size(visits); done++)
         going = visit_point(&pair, json_array_get(visits, done), &fatal);
     round_keep_visits(round, done);
 
-    match->needs_programs = !pair.forkable;
-    CrewEnding ending = fatal ? CREW_KILL : going && pair.forkable ? CREW_REFORK : CREW_DISMISS;
+    measurement->needs_programs = !pair.forkable;
+    WorkersEnding ending = fatal                    ? WORKERS_KILL
+                           : going && pair.forkable ? WORKERS_KEEP_PARENTS
+                                                    : WORKERS_DISMISS;
     /* A worker that has failed a case may exit with any status. */
-    if (!crew_stop(match, ending, &pair.culprit, going ? &error : NULL) && going)
-        fatal = match_failure(match, pair.culprit, error, "");
+    if (!worker_processes_stop(measurement, ending, &pair.culprit, going ? &error : NULL) && going)
+        fatal = measurement_failure(measurement, pair.culprit, error, "");
     pair_clear(&pair);
     double start_s = clock_now_s() - started_s;
     json_each (visit, visits)
         start_s -= json_number_or(visit, "seconds", 0);
-    match->start_s = start_s / MAX(pair.cases, 1);
+    measurement->start_s = start_s / MAX(pair.cases, 1);
     return fatal;
 }

@@ -153,11 +153,11 @@ static char *match_code(const OwnCode *check, const char *path)
 }
 
 static const char *find_copy(const OwnCode *check, const Build *build, const GPtrArray *paths,
-                             Matcher *match)
+                             Matcher *measurement)
 {
     for (guint i = 0; i < paths->len; i++) {
         const char *path = paths->pdata[i], *place = user_clone_place(check->clone, path);
-        g_autofree char *name = match(check, path);
+        g_autofree char *name = measurement(check, path);
         g_autofree char *twin = place ? g_build_filename(build->checkout, place, NULL) : NULL;
 
         /* What is in the working tree was compared with its twin. */
@@ -171,12 +171,12 @@ static const char *find_copy(const OwnCode *check, const Build *build, const GPt
 /* `what` is "build" or "side". Where its log may lack something, what the watch saw `opened` counts
  * against it. */
 static json_t *judge(const OwnCode *check, const Build *build, Side side, const char *what,
-                     const GPtrArray *read, const GPtrArray *opened, Matcher *match)
+                     const GPtrArray *read, const GPtrArray *opened, Matcher *measurement)
 {
     g_autoptr(GPtrArray) paths = sources_of(read);
     const char *certain = find_in_clone(check, build, paths);
     const char *shared = certain || !opened ? certain : find_in_clone(check, build, opened);
-    const char *path = shared ? shared : find_copy(check, build, paths, match);
+    const char *path = shared ? shared : find_copy(check, build, paths, measurement);
 
     if (!path)
         return NULL;
@@ -265,7 +265,7 @@ json_t *own_code_check_builds(OwnCode *check)
         failure = judge(check, build, side, "build", log->read, log->missed ? opened : NULL,
                         match_header);
         /* In a sandbox, all that a build can write to is its own. */
-        if (!cell_confines(build->cell) && !repeats_a_build(check, i))
+        if (!exec_env_confines(build->exec) && !repeats_a_build(check, i))
             outside_code_add_build(check->outside, log->written, build->slot->built_in);
     }
     /* We have been reading files ourselves. */
@@ -341,16 +341,16 @@ static void play_followed_round(const OwnCode *check)
         if (comparison->stage == STAGE_CONFIRM) /* it has the sides of the sweep */
             continue;
         g_autoptr(Ledger) ledger = ledger_new(check->job, comparison, run_shares(run), NULL);
-        Match match = {.task = &task,
-                       .job = check->job,
-                       .random = random,
-                       .ledger = ledger,
-                       .progress = {.task = &task, .notes = notes}};
+        Measurement measurement = {.task = &task,
+                                   .job = check->job,
+                                   .random = random,
+                                   .ledger = ledger,
+                                   .progress = {.task = &task, .notes = notes}};
 
         for (Side side = LEGACY; side <= CANDIDATE; side++)
-            match.sides[side] =
+            measurement.sides[side] =
                 check->builds[comparison->revision[side]][comparison->variant[side]];
-        json_decref(match_play(&match, check->job->budget_s));
+        json_decref(measurement_run(&measurement, check->job->budget_s));
     }
 }
 

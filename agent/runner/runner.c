@@ -75,7 +75,7 @@ static void describe_builds(const Task *task, Builds builds, json_t *result)
             continue;
         described[revision][variant] = true;
         json_array_append(all, build->provenance);
-        json_each (text, cell_warnings(build->cell))
+        json_each (text, exec_env_warnings(build->exec))
             warn(result, json_incref(text));
     }
 }
@@ -109,25 +109,27 @@ static json_t *measure(const Task *task, const Job *job, Builds builds, json_t *
     g_autoptr(Monitor) monitor = monitor_start(task->devices, task->stop);
     for (int i = 0; i < task->run->comparison_count && !failure; i++) {
         const Comparison *comparison = &task->run->comparisons[i];
-        Match match = {.task = task,
-                       .job = job,
-                       .monitor = monitor,
-                       .random = random,
-                       .ledger = ledger_new(job, comparison, run_shares(task->run), previous)};
+        Measurement measurement = {
+            .task = task,
+            .job = job,
+            .monitor = monitor,
+            .random = random,
+            .ledger = ledger_new(job, comparison, run_shares(task->run), previous)};
         for (Side side = LEGACY; side <= CANDIDATE; side++)
-            match.sides[side] = builds[comparison->revision[side]][comparison->variant[side]];
+            measurement.sides[side] = builds[comparison->revision[side]][comparison->variant[side]];
 
         /* An equal share of what is left, so that time which one does not need goes to the next. */
         double left_s = job->budget_s - (clock_now_s() - started_s);
-        match.progress = (RoundProgress){.task = task,
-                                         .notes = json_object_get(result, "notes"),
-                                         .comparisons_after = task->run->comparison_count - i - 1,
-                                         .budget_s = left_s};
-        failure = match_play(&match, left_s / (task->run->comparison_count - i));
-        started_s += match.waited_s;
-        note_sequel(sequel, match.ledger);
+        measurement.progress =
+            (RoundProgress){.task = task,
+                            .notes = json_object_get(result, "notes"),
+                            .comparisons_after = task->run->comparison_count - i - 1,
+                            .budget_s = left_s};
+        failure = measurement_run(&measurement, left_s / (task->run->comparison_count - i));
+        started_s += measurement.waited_s;
+        note_sequel(sequel, measurement.ledger);
         ledger_free(previous);
-        previous = match.ledger;
+        previous = measurement.ledger;
     }
     json_put_number(result, "measure_s", clock_now_s() - started_s);
     if (monitor_trouble(monitor))
@@ -176,7 +178,7 @@ static json_t *use_devices(const Task *task, const Job *job, Builds builds, OwnC
                            json_t *result)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(GPtrArray) lease = lease_devices(task, &error);
+    g_autoptr(GPtrArray) lease = device_lock_take(task, &error);
     g_autoptr(json_t) flagged = json_array();
     Sequel sequel = {flagged, false};
     json_t *failure =
@@ -194,7 +196,8 @@ static json_t *use_devices(const Task *task, const Job *job, Builds builds, OwnC
     bool wants_peaks = sequel.wants_peaks && job->devices == 1;
     bool wants_traces = job->profile && json_array_size(flagged);
     g_autoptr(Lock) turn = NULL;
-    if ((wants_peaks || wants_traces) && !turns_take(task, TURN_MEASURE, &turn, &error))
+    if ((wants_peaks || wants_traces) &&
+        !build_measure_lock_take(task, LOCK_FOR_MEASURING, &turn, &error))
         return task_farm_failure(error);
     if (wants_peaks)
         add_peaks(task, result);
@@ -220,7 +223,7 @@ static json_t *carry_out(const Task *task, bool to_run)
         failure = own_code_check_builds(check);
     if (!failure)
         failure = to_run ? use_devices(task, job, builds, check, result)
-                         : handover_send(task, job, builds, result);
+                         : build_transfer_send(task, job, builds, result);
     if (failure) {
         notes_add_failure(json_object_get(result, "notes"), failure);
         json_object_set_new(result, "failure", failure);

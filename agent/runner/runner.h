@@ -1,4 +1,4 @@
-/* Carries out a task: builds its sides, leases its devices, and plays each comparison. */
+/* Carries out a task: builds its sides, leases its devices, and measures each comparison. */
 #pragma once
 
 #include "agent/task/task.h"

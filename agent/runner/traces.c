@@ -120,7 +120,7 @@ static void run_profile(const Job *job, const Build *build, const json_t *row, H
                                             "BENCHFARM_CASE", json_text(row, "name"));
     g_autoptr(GError) error = NULL;
     g_autoptr(Process) process =
-        build_start(build, task, CELL_PROFILE, job->profile, json_object_get(row, "point"),
+        build_start(build, task, EXEC_PROFILE, job->profile, json_object_get(row, "point"),
                     variables, (ProcessSpec){0}, &error);
 
     if (!process || !process_wait(process, job->run_timeout_s, &error))
@@ -151,7 +151,7 @@ static json_t *trace_side(const Task *task, const Job *job, const Build *build, 
         complain(trace, "%s", error->message);
         return trace;
     }
-    cell_hand_over(build->cell, dir);
+    exec_env_hand_over(build->exec, dir);
     run_profile(job, build, row, &haul);
     collect(&haul, "");
     if (json_array_size(json_object_get(trace, "files")) == 0)

@@ -143,7 +143,7 @@ static const struct {
     {"intel", "/dev/dri", {NULL}, find_intel, "ZE_AFFINITY_MASK", NULL},
 };
 
-json_t *nodes_find(const char *root, const json_t *devices, json_t *lost)
+json_t *device_nodes_find(const char *root, const json_t *devices, json_t *lost)
 {
     json_t *nodes = json_array();
 
@@ -168,7 +168,7 @@ json_t *nodes_find(const char *root, const json_t *devices, json_t *lost)
     return nodes;
 }
 
-GStrv nodes_renumber(GStrv env, const json_t *devices)
+GStrv device_nodes_renumber(GStrv env, const json_t *devices)
 {
     g_autoptr(GString) numbers = g_string_new(NULL);
 

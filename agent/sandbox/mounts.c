@@ -8,27 +8,27 @@
 
 enum { MAX_LINKS = 8 };
 
-void view_add(json_t *view, ViewKind kind, const char *source, const char *target)
+void mounts_add(json_t *mounts, ViewKind kind, const char *source, const char *target)
 {
     json_array_append_new(
-        view, json_pack("{si ss ss}", "kind", kind, "source", source, "target", target));
+        mounts, json_pack("{si ss ss}", "kind", kind, "source", source, "target", target));
 }
 
-static bool shows(const json_t *view, const char *path)
+static bool shows(const json_t *mounts, const char *path)
 {
     bool shown = false;
 
-    json_each (mount, view) {
+    json_each (mount, mounts) {
         if (!files_within(path, json_text(mount, "target")))
             continue;
-        if (json_integer_or(mount, "kind", 0) == VIEW_HIDE)
+        if (json_integer_or(mount, "kind", 0) == MOUNT_HIDE)
             return false;
         shown = true;
     }
     return shown;
 }
 
-void view_share(json_t *view, const Sandbox *sandbox, ViewKind kind, const char *path)
+void mounts_share(json_t *mounts, const Sandbox *sandbox, ViewKind kind, const char *path)
 {
     g_autofree char *real = realpath(path, NULL);
     g_autofree char *target = g_canonicalize_filename(path, "/");
@@ -36,19 +36,19 @@ void view_share(json_t *view, const Sandbox *sandbox, ViewKind kind, const char 
     if (!real || g_str_equal(real, "/"))
         return;
     /* Links on the way are in view already, and cannot be mounted on. */
-    if (shows(view, target)) {
-        if (kind == VIEW_READ && shows(view, real))
+    if (shows(mounts, target)) {
+        if (kind == MOUNT_READ && shows(mounts, real))
             return;
         g_free(target);
         target = g_strdup(real);
     }
-    view_add(view, kind, real, target);
+    mounts_add(mounts, kind, real, target);
     json_each (item, sandbox->hidden) {
         const char *hidden = json_string_value(item);
         g_autofree char *at =
             files_within(hidden, real) ? g_strconcat(target, hidden + strlen(real), NULL) : NULL;
-        if (at && shows(view, at))
-            view_add(view, VIEW_HIDE, hidden, at);
+        if (at && shows(mounts, at))
+            mounts_add(mounts, MOUNT_HIDE, hidden, at);
     }
 }
 
@@ -73,54 +73,54 @@ static bool is_private(const Sandbox *sandbox, const char *folder)
     return g_str_equal(above, "/home") || g_str_has_suffix(folder, "/.local");
 }
 
-static void add_folder(json_t *view, const Sandbox *sandbox, const char *folder)
+static void add_folder(json_t *mounts, const Sandbox *sandbox, const char *folder)
 {
     g_autofree char *real = *folder == '/' ? realpath(folder, NULL) : NULL;
 
     if (!real || is_private(sandbox, real))
         return;
-    view_share(view, sandbox, VIEW_READ, real);
-    view_share(view, sandbox, VIEW_READ, folder);
+    mounts_share(mounts, sandbox, MOUNT_READ, real);
+    mounts_share(mounts, sandbox, MOUNT_READ, folder);
 }
 
 /* Programs need the rest of their installation. */
-static void add_prefix(json_t *view, const Sandbox *sandbox, const char *prefix)
+static void add_prefix(json_t *mounts, const Sandbox *sandbox, const char *prefix)
 {
     static const char *const parts[] = {"bin", "lib", "lib64", "libexec", "include", "python"};
 
     if (!is_private(sandbox, prefix)) {
         if (has(prefix, "lib") || has(prefix, "lib64") || has(prefix, "libexec"))
-            add_folder(view, sandbox, prefix);
+            add_folder(mounts, sandbox, prefix);
         return;
     }
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
         g_autofree char *part = g_build_filename(prefix, parts[i], NULL);
-        add_folder(view, sandbox, part);
+        add_folder(mounts, sandbox, part);
     }
 }
 
-static void add_programs(json_t *view, const Sandbox *sandbox, const char *folder)
+static void add_programs(json_t *mounts, const Sandbox *sandbox, const char *folder)
 {
     g_autofree char *tidy = g_canonicalize_filename(folder, "/");
     g_autofree char *prefix = g_path_get_dirname(tidy);
 
     if (g_str_has_suffix(tidy, "bin") || g_str_has_suffix(tidy, "/shims"))
-        add_prefix(view, sandbox, prefix);
-    add_folder(view, sandbox, tidy);
+        add_prefix(mounts, sandbox, prefix);
+    add_folder(mounts, sandbox, tidy);
 }
 
-static void add_path_entry(json_t *view, const Sandbox *sandbox, const char *folder)
+static void add_path_entry(json_t *mounts, const Sandbox *sandbox, const char *folder)
 {
     g_autofree char *python = g_build_filename(folder, "python3", NULL);
     g_autofree char *base = realpath(python, NULL);
     g_autofree char *base_folder = base ? g_path_get_dirname(base) : NULL;
 
-    add_programs(view, sandbox, folder);
+    add_programs(mounts, sandbox, folder);
     if (!base_folder)
         return;
     /* A virtual environment's interpreter is a link to another's, perhaps through a linked folder,
      * which must be in view under that name as well. */
-    add_programs(view, sandbox, base_folder);
+    add_programs(mounts, sandbox, base_folder);
     for (int i = 0; i < MAX_LINKS; i++) {
         g_autofree char *link = g_file_read_link(python, NULL);
         g_autofree char *from = g_path_get_dirname(python);
@@ -129,11 +129,11 @@ static void add_path_entry(json_t *view, const Sandbox *sandbox, const char *fol
         g_free(python);
         python = g_canonicalize_filename(link, from);
         g_autofree char *to = g_path_get_dirname(python);
-        add_programs(view, sandbox, to);
+        add_programs(mounts, sandbox, to);
     }
 }
 
-static void add_toolchains(json_t *view, const Sandbox *sandbox, GStrv env)
+static void add_toolchains(json_t *mounts, const Sandbox *sandbox, GStrv env)
 {
     for (char **entry = env; *entry; entry++) {
         if (!environment_names_tools(*entry))
@@ -141,14 +141,14 @@ static void add_toolchains(json_t *view, const Sandbox *sandbox, GStrv env)
         g_auto(GStrv) folders = g_strsplit(strchr(*entry, '=') + 1, ":", -1);
         for (char **folder = folders; *folder; folder++) {
             if (**folder == '/' && g_str_has_prefix(*entry, "PATH="))
-                add_path_entry(view, sandbox, *folder);
+                add_path_entry(mounts, sandbox, *folder);
             else
-                add_folder(view, sandbox, *folder);
+                add_folder(mounts, sandbox, *folder);
         }
     }
 }
 
-void view_add_host(json_t *view, const Sandbox *sandbox, GStrv env, bool network)
+void mounts_add_host(json_t *mounts, const Sandbox *sandbox, GStrv env, bool network)
 {
     /* Every mount slows every start. Of /sys, these have the processors and the huge pages. */
     static const char *const system[] = {"/usr", "/etc",   "/opt",         "/bin",          "/sbin",
@@ -158,25 +158,25 @@ void view_add_host(json_t *view, const Sandbox *sandbox, GStrv env, bool network
     for (size_t i = 0; i < G_N_ELEMENTS(system); i++) {
         g_autofree char *link = g_file_read_link(system[i], NULL);
         g_autofree char *real = link ? realpath(system[i], NULL) : NULL;
-        if (real && shows(view, real))
-            view_add(view, VIEW_LINK, link, system[i]);
+        if (real && shows(mounts, real))
+            mounts_add(mounts, MOUNT_LINK, link, system[i]);
         else
-            view_share(view, sandbox, VIEW_READ, system[i]);
+            mounts_share(mounts, sandbox, MOUNT_READ, system[i]);
     }
     if (network)
-        view_share(view, sandbox, VIEW_READ, "/etc/resolv.conf");
+        mounts_share(mounts, sandbox, MOUNT_READ, "/etc/resolv.conf");
     json_each (path, json_object_get(sandbox->policy->doc, "toolchains"))
-        view_share(view, sandbox, VIEW_READ, json_string_value(path));
-    add_prefix(view, sandbox, root);
-    add_toolchains(view, sandbox, env);
+        mounts_share(mounts, sandbox, MOUNT_READ, json_string_value(path));
+    add_prefix(mounts, sandbox, root);
+    add_toolchains(mounts, sandbox, env);
 }
 
-void view_add_drivers(json_t *view)
+void mounts_add_drivers(json_t *mounts)
 {
     static const char *const folders[] = {"/sys/bus", "/sys/class", "/sys/dev", "/sys/module"};
 
     for (size_t i = 0; i < G_N_ELEMENTS(folders); i++)
-        view_add(view, VIEW_READ, folders[i], folders[i]);
+        mounts_add(mounts, MOUNT_READ, folders[i], folders[i]);
 }
 
 static int outermost_first(const void *a, const void *b)
@@ -187,7 +187,7 @@ static int outermost_first(const void *a, const void *b)
 
 static bool is_hidden_folder(const json_t *mount)
 {
-    return json_integer_or(mount, "kind", 0) == VIEW_HIDE &&
+    return json_integer_or(mount, "kind", 0) == MOUNT_HIDE &&
            g_file_test(json_text(mount, "source"), G_FILE_TEST_IS_DIR);
 }
 
@@ -198,14 +198,14 @@ static void add_words(GStrvBuilder *words, const char *line)
     g_strv_builder_addv(words, (const char **)parts);
 }
 
-void view_to_bubblewrap(const json_t *view, bool network, GStrvBuilder *words)
+void mounts_to_bubblewrap(const json_t *mounts, bool network, GStrvBuilder *words)
 {
-    static const char *const flags[] = {[VIEW_READ] = "--ro-bind-try",
-                                        [VIEW_WRITE] = "--bind",
-                                        [VIEW_DEVICE] = "--dev-bind",
-                                        [VIEW_HIDE] = "--ro-bind",
-                                        [VIEW_LINK] = "--symlink"};
-    g_autoptr(GPtrArray) mounts = g_ptr_array_new();
+    static const char *const flags[] = {[MOUNT_READ] = "--ro-bind-try",
+                                        [MOUNT_WRITE] = "--bind",
+                                        [MOUNT_DEVICE] = "--dev-bind",
+                                        [MOUNT_HIDE] = "--ro-bind",
+                                        [MOUNT_LINK] = "--symlink"};
+    g_autoptr(GPtrArray) ordered = g_ptr_array_new();
 
     add_words(words, "bwrap --unshare-pid --as-pid-1 --unshare-ipc --unshare-uts "
                      "--unshare-cgroup-try --cap-drop ALL --chdir / --proc /proc --dev /dev "
@@ -216,11 +216,11 @@ void view_to_bubblewrap(const json_t *view, bool network, GStrvBuilder *words)
     if (!network)
         add_words(words, "--unshare-net");
 
-    json_each (mount, view)
-        g_ptr_array_add(mounts, mount);
-    g_ptr_array_sort(mounts, outermost_first);
-    for (guint i = 0; i < mounts->len; i++) {
-        const json_t *mount = mounts->pdata[i];
+    json_each (mount, mounts)
+        g_ptr_array_add(ordered, mount);
+    g_ptr_array_sort(ordered, outermost_first);
+    for (guint i = 0; i < ordered->len; i++) {
+        const json_t *mount = ordered->pdata[i];
         gint64 kind = json_integer_or(mount, "kind", 0);
         g_autofree char *above = g_path_get_dirname(json_text(mount, "target"));
 
@@ -230,12 +230,12 @@ void view_to_bubblewrap(const json_t *view, bool network, GStrvBuilder *words)
             add_words(words, "--tmpfs");
         else
             g_strv_builder_add_many(words, flags[kind],
-                                    kind == VIEW_HIDE ? "/dev/null" : json_text(mount, "source"),
+                                    kind == MOUNT_HIDE ? "/dev/null" : json_text(mount, "source"),
                                     NULL);
         g_strv_builder_add(words, json_text(mount, "target"));
     }
     /* These are memory that nobody counts. */
-    json_each (mount, view) {
+    json_each (mount, mounts) {
         if (is_hidden_folder(mount))
             g_strv_builder_add_many(words, "--remount-ro", json_text(mount, "target"), NULL);
     }
@@ -259,7 +259,7 @@ static void add_filled(GStrvBuilder *words, const json_t *launcher, const char *
     }
 }
 
-static void add_options(const json_t *view, bool network, const json_t *launcher,
+static void add_options(const json_t *mounts, bool network, const json_t *launcher,
                         const json_t *devices, GStrvBuilder *words)
 {
     bool by_id = false;
@@ -272,29 +272,29 @@ static void add_options(const json_t *view, bool network, const json_t *launcher
             add_filled(words, launcher, "nvidia", device);
         }
     }
-    json_each (mount, view) {
+    json_each (mount, mounts) {
         gint64 kind = json_integer_or(mount, "kind", 0);
         g_autoptr(json_t) values = json_copy(mount);
 
-        json_put_text(values, "mode", kind == VIEW_READ ? "ro" : "rw");
-        if (kind == VIEW_HIDE && !is_hidden_folder(mount))
+        json_put_text(values, "mode", kind == MOUNT_READ ? "ro" : "rw");
+        if (kind == MOUNT_HIDE && !is_hidden_folder(mount))
             json_put_text(values, "source", "/dev/null");
-        if (kind == VIEW_HIDE && is_hidden_folder(mount))
+        if (kind == MOUNT_HIDE && is_hidden_folder(mount))
             continue;
-        if (kind != VIEW_DEVICE)
+        if (kind != MOUNT_DEVICE)
             add_filled(words, launcher, "mount", values);
         else if (!by_id || !g_str_has_prefix(json_text(mount, "source"), "/dev/nvidia"))
             add_filled(words, launcher, "device", values);
     }
 }
 
-void view_to_launcher(const json_t *view, bool network, const json_t *launcher, const char *image,
-                      const json_t *devices, GStrvBuilder *words)
+void mounts_to_launcher(const json_t *mounts, bool network, const json_t *launcher,
+                        const char *image, const json_t *devices, GStrvBuilder *words)
 {
     json_each (item, json_object_get(launcher, "command")) {
         const char *word = json_string_value(item);
         if (g_str_equal(word, "{options}"))
-            add_options(view, network, launcher, devices, words);
+            add_options(mounts, network, launcher, devices, words);
         else
             g_strv_builder_add(words, g_str_equal(word, "{image}") ? image : word);
     }

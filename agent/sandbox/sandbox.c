@@ -48,10 +48,11 @@ static char *probe(const Sandbox *sandbox)
         return g_strdup("the policy turns the sandbox off");
     if (!program)
         return g_strdup("bubblewrap (bwrap) is not installed");
-    g_autoptr(Cell) cell = cell_new(sandbox, NULL, NULL, (char *[]){NULL}, NULL);
+    g_autoptr(ExecEnv) exec = exec_env_new(sandbox, NULL, NULL, (char *[]){NULL}, NULL);
     ProcessSpec spec = {
         .argv = (const char *[]){"/bin/sh", "-c", ":", NULL}, .dir = "/", .env = (char *[]){NULL}};
-    g_autofree char *output = cell_run(cell, CELL_PROBE, spec, "a trial", PROBE_TIMEOUT_S, &error);
+    g_autofree char *output =
+        exec_env_run(exec, EXEC_PROBE, spec, "a trial", PROBE_TIMEOUT_S, &error);
     return output ? NULL : text_clip(error->message, REASON_CHARS);
 }
 

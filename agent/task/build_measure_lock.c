@@ -2,10 +2,11 @@
 
 #include <math.h>
 
-bool turns_take(const Task *task, Turn turn, Lock **lock, GError **error)
+bool build_measure_lock_take(const Task *task, Turn turn, Lock **lock, GError **error)
 {
-    static const char *const names[] = {[TURN_BUILD] = "builds", [TURN_MEASURE] = "measurements"};
-    const char *others = names[turn == TURN_BUILD ? TURN_MEASURE : TURN_BUILD];
+    static const char *const names[] = {
+        [LOCK_FOR_BUILD] = "builds", [LOCK_FOR_MEASURING] = "measurements"};
+    const char *others = names[turn == LOCK_FOR_BUILD ? LOCK_FOR_MEASURING : LOCK_FOR_BUILD];
 
     if (!task->sandbox || json_flag(task->sandbox->policy->doc, "overlap_builds"))
         return true;

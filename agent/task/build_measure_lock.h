@@ -5,8 +5,8 @@
 #include "agent/task/task.h"
 #include "system/lock.h"
 
-typedef enum { TURN_BUILD, TURN_MEASURE } Turn;
+typedef enum { LOCK_FOR_BUILD, LOCK_FOR_MEASURING } Turn;
 
 /* Waits for a turn, which lasts until `*lock` is released. That stays NULL where no turns are
  * taken. The holder must not wait for a build or a device. */
-bool turns_take(const Task *task, Turn turn, Lock **lock, GError **error);
+bool build_measure_lock_take(const Task *task, Turn turn, Lock **lock, GError **error);

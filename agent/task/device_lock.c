@@ -10,7 +10,7 @@
 #define GPU_LOCKS "/tmp/benchfarm-devices.lock"
 
 /* Locks are taken in one order by everybody, so tasks cannot deadlock. */
-GPtrArray *lease_devices(const Task *task, GError **error)
+GPtrArray *device_lock_take(const Task *task, GError **error)
 {
     g_autoptr(GPtrArray) ids = g_ptr_array_new();
     g_autoptr(GPtrArray) locks = g_ptr_array_new_with_free_func((GDestroyNotify)lock_release);

@@ -4,4 +4,4 @@
 #include "agent/task/task.h"
 
 /* Waits for the devices. They are leased until the array is freed. */
-GPtrArray *lease_devices(const Task *task, GError **error);
+GPtrArray *device_lock_take(const Task *task, GError **error);

@@ -89,7 +89,7 @@ static void note_telemetry(Selftest *test, Monitor *monitor)
 static void check_device(Selftest *test, GStrv only, const GError *obstacle)
 {
     g_autoptr(GError) why = NULL;
-    g_autoptr(GPtrArray) lease = obstacle ? NULL : lease_devices(&test->task, &why);
+    g_autoptr(GPtrArray) lease = obstacle ? NULL : device_lock_take(&test->task, &why);
     g_autoptr(Monitor) monitor = lease ? monitor_start(test->task.devices, test->task.stop) : NULL;
 
     for (size_t i = 0; i < G_N_ELEMENTS(device_checks); i++) {

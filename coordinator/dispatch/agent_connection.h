@@ -7,7 +7,7 @@
 #include "link/link.h"
 
 /* An agent that has been silent this long gets no new task. */
-#define PEER_SILENCE_S 5
+#define AGENT_SILENCE_S 5
 
 typedef struct {
     Scheduler *scheduler;
@@ -17,24 +17,26 @@ typedef struct {
     gint64 max_tasks, given;
     double heard_at_s;
     bool stopping, open;
-} Peer;
+} AgentConnection;
 
 /* `greeting` is from store_greet(). */
-Peer *peer_new(Scheduler *scheduler, const Message *hello, const json_t *greeting, double now_s);
-void peer_free(Peer *peer);
+AgentConnection *agent_connection_new(Scheduler *scheduler, const Message *hello,
+                                      const json_t *greeting, double now_s);
+void agent_connection_free(AgentConnection *peer);
 
 /* Tells the scheduler how many tasks it may have. True if it has just become open to them. */
-bool peer_update(Peer *peer, double now_s);
+bool agent_connection_update(AgentConnection *peer, double now_s);
 
 /* Keeps a booking of the scheduler's that has become a lease. */
-void peer_hold(Peer *peer, json_t *booking, double now_s);
+void agent_connection_hold(AgentConnection *peer, json_t *booking, double now_s);
 
 /* Marks the entry as this agent's word, and returns it. */
-Entry *peer_sign(Peer *peer, Entry *entry);
+AgentEvent *agent_connection_sign(AgentConnection *peer, AgentEvent *entry);
 
 /* Adds what a heartbeat calls for to `entries`: renewals, the loss of leases that the agent keeps
  * leaving out, and last the beat itself. */
-void peer_beat(Peer *peer, const json_t *heartbeat, double now_s, GPtrArray *entries);
+void agent_connection_beat(AgentConnection *peer, const json_t *heartbeat, double now_s,
+                           GPtrArray *entries);
 
 /* Takes note of an entry's fate. True if that ended a lease. */
-bool peer_settle(Peer *peer, const Entry *entry, double now_s);
+bool agent_connection_settle(AgentConnection *peer, const AgentEvent *entry, double now_s);

@@ -8,28 +8,28 @@
 typedef struct {
     Db *db;
     Link *link;
-    Clerk *clerk;
+    BatchWriter *writer;
     Scheduler *scheduler;
     int lease_s;
-    GHashTable *peers; /* by name; its values are freed with peer_free() */
+    GHashTable *peers; /* by name; its values are freed with agent_connection_free() */
     bool has_news;     /* there may be room where there was none. The owner clears it */
-} Roster;
+} AgentProtocol;
 
-bool roster_greet(Roster *roster, const Message *hello, GError **error);
+bool agent_protocol_greet(AgentProtocol *protocol, const Message *hello, GError **error);
 
 /* The sender; or NULL, once it has been asked to say hello. */
-Peer *roster_identify(Roster *roster, const Message *message);
+AgentConnection *agent_protocol_identify(AgentProtocol *protocol, const Message *message);
 
-void roster_beat(Roster *roster, Peer *peer, const json_t *heartbeat);
+void agent_protocol_beat(AgentProtocol *protocol, AgentConnection *peer, const json_t *heartbeat);
 
-/* Answers an entry that is back from the clerk. */
-void roster_answer(Roster *roster, const Entry *entry);
+/* Answers an event that is back from the batch writer. */
+void agent_protocol_answer(AgentProtocol *protocol, const AgentEvent *entry);
 
 /* Turns the scheduler's bookings into leases and sends them, or else releases them. */
-bool roster_hand_out(Roster *roster, json_t *bookings, GError **error);
+bool agent_protocol_hand_out(AgentProtocol *protocol, json_t *bookings, GError **error);
 
 /* Closes agents that have gone silent, and forgets them in the end. */
-void roster_sweep(Roster *roster);
+void agent_protocol_sweep(AgentProtocol *protocol);
 
 /* Takes `body`. */
-bool roster_send(const Roster *roster, GBytes *route, json_t *body);
+bool agent_protocol_send(const AgentProtocol *protocol, GBytes *route, json_t *body);

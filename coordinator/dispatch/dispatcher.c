@@ -20,10 +20,10 @@
 enum { LEAST_DEPTH = 2, MOST_DEPTH = SCHEDULER_MOST_BOOKINGS };
 
 struct Dispatcher {
-    Roster roster;
+    AgentProtocol protocol;
     Packs *packs;
     const Stop *stop;
-    int wake_fd; /* an epoll of the database and the clerk */
+    int wake_fd; /* an epoll of the database and the batch writer */
     json_t *others;
     size_t depth; /* of the next look into each lane */
     double plan_from_s, sweep_at_s;
@@ -33,7 +33,7 @@ struct Dispatcher {
 static char *admit(void *context, const char *key, const char *address, bool *unsure)
 {
     Dispatcher *dispatcher = context;
-    g_autoptr(json_t) agent = store_find_agent(dispatcher->roster.db, key, NULL);
+    g_autoptr(json_t) agent = store_find_agent(dispatcher->protocol.db, key, NULL);
 
     *unsure = !agent;
     if (json_is_null(agent)) {
@@ -52,41 +52,41 @@ static void watch(const Dispatcher *dispatcher, int fd)
 Dispatcher *dispatcher_new(const Farm *farm, const char *endpoint, GError **error)
 {
     g_autoptr(Dispatcher) dispatcher = g_new(Dispatcher, 1);
-    Roster *roster = &dispatcher->roster;
+    AgentProtocol *protocol = &dispatcher->protocol;
     KeyPair keys;
 
-    *dispatcher =
-        (Dispatcher){.roster = {.db = db_new_brisk(farm->conninfo),
-                                .scheduler = scheduler_new(),
-                                .lease_s = farm->config->lease_s,
-                                .peers = g_hash_table_new_full(g_str_hash, g_str_equal, NULL,
-                                                               (GDestroyNotify)peer_free)},
-                     .packs = packs_new(farm),
-                     .stop = farm->stop,
-                     .wake_fd = epoll_create1(EPOLL_CLOEXEC),
-                     .depth = LEAST_DEPTH};
-    db_listen_to(roster->db, STORE_QUEUED_CHANNEL);
+    *dispatcher = (Dispatcher){
+        .protocol = {.db = db_new_brisk(farm->conninfo),
+                     .scheduler = scheduler_new(),
+                     .lease_s = farm->config->lease_s,
+                     .peers = g_hash_table_new_full(g_str_hash, g_str_equal, NULL,
+                                                    (GDestroyNotify)agent_connection_free)},
+        .packs = packs_new(farm),
+        .stop = farm->stop,
+        .wake_fd = epoll_create1(EPOLL_CLOEXEC),
+        .depth = LEAST_DEPTH};
+    db_listen_to(protocol->db, STORE_QUEUED_CHANNEL);
     if (dispatcher->wake_fd < 0) {
         files_fail(error, "make", "an epoll");
         return NULL;
     }
-    roster->clerk = clerk_new(farm, error);
-    if (!roster->clerk || !key_pair_load(farm->state_dir, &keys, error))
+    protocol->writer = batch_writer_new(farm, error);
+    if (!protocol->writer || !key_pair_load(farm->state_dir, &keys, error))
         return NULL;
-    watch(dispatcher, clerk_fd(roster->clerk));
-    roster->link = link_listen(endpoint, &keys, admit, dispatcher, error);
-    return roster->link ? g_steal_pointer(&dispatcher) : NULL;
+    watch(dispatcher, batch_writer_fd(protocol->writer));
+    protocol->link = link_listen(endpoint, &keys, admit, dispatcher, error);
+    return protocol->link ? g_steal_pointer(&dispatcher) : NULL;
 }
 
 void dispatcher_free(Dispatcher *dispatcher)
 {
     if (!dispatcher)
         return;
-    link_free(dispatcher->roster.link);
-    clerk_free(dispatcher->roster.clerk);
-    g_hash_table_unref(dispatcher->roster.peers);
-    scheduler_free(dispatcher->roster.scheduler);
-    db_release(dispatcher->roster.db);
+    link_free(dispatcher->protocol.link);
+    batch_writer_free(dispatcher->protocol.writer);
+    g_hash_table_unref(dispatcher->protocol.peers);
+    scheduler_free(dispatcher->protocol.scheduler);
+    db_release(dispatcher->protocol.db);
     packs_free(dispatcher->packs);
     fd_close(dispatcher->wake_fd);
     json_decref(dispatcher->others);
@@ -97,15 +97,15 @@ void dispatcher_free(Dispatcher *dispatcher)
 
 char *dispatcher_endpoint(const Dispatcher *dispatcher)
 {
-    return link_endpoint(dispatcher->roster.link);
+    return link_endpoint(dispatcher->protocol.link);
 }
 
 static bool on_want(Dispatcher *dispatcher, const Message *message, GError **error)
 {
-    const Roster *roster = &dispatcher->roster;
+    const AgentProtocol *protocol = &dispatcher->protocol;
     Lease lease = wire_lease(message->body);
     g_autoptr(json_t) run =
-        store_leased_run(roster->db, message->sender, message->key, lease, error);
+        store_leased_run(protocol->db, message->sender, message->key, lease, error);
 
     if (json_is_object(run)) {
         g_autoptr(json_t) chunk = wire_new_about(WIRE_CHUNK, lease);
@@ -113,11 +113,11 @@ static bool on_want(Dispatcher *dispatcher, const Message *message, GError **err
         if (!json_text(message->body, "file"))
             bytes =
                 packs_answer(dispatcher->packs, json_object_get(run, "spec"), message->body, chunk);
-        else if (!store_built_chunk(roster->db, lease, message->body, chunk, &bytes, error))
+        else if (!store_built_chunk(protocol->db, lease, message->body, chunk, &bytes, error))
             return false;
-        link_send(roster->link, message->route, chunk, bytes);
+        link_send(protocol->link, message->route, chunk, bytes);
     } else if (run) {
-        roster_send(roster, message->route, wire_new_about(WIRE_DROP, lease));
+        agent_protocol_send(protocol, message->route, wire_new_about(WIRE_DROP, lease));
     }
     return run != NULL;
 }
@@ -125,29 +125,32 @@ static bool on_want(Dispatcher *dispatcher, const Message *message, GError **err
 /* On an error nothing is answered, and the agent sends the message again. */
 static bool on_message(Dispatcher *dispatcher, const Message *message, GError **error)
 {
-    Roster *roster = &dispatcher->roster;
+    AgentProtocol *protocol = &dispatcher->protocol;
     WireType type = wire_type(message->body);
 
     if (type == WIRE_HELLO)
-        return roster_greet(roster, message, error);
-    Peer *peer = roster_identify(roster, message);
+        return agent_protocol_greet(protocol, message, error);
+    AgentConnection *peer = agent_protocol_identify(protocol, message);
     if (peer && type == WIRE_HEARTBEAT)
-        roster_beat(roster, peer, message->body);
+        agent_protocol_beat(protocol, peer, message->body);
     if (peer && type == WIRE_RECORD)
-        clerk_add(roster->clerk,
-                  peer_sign(peer, entry_of_record(peer->name, message->body, message->data)));
+        batch_writer_add(
+            protocol->writer,
+            agent_connection_sign(peer,
+                                  agent_event_of_record(peer->name, message->body, message->data)));
     return !peer || type != WIRE_WANT || on_want(dispatcher, message, error);
 }
 
 static bool read_messages(Dispatcher *dispatcher, GError **error)
 {
-    const Roster *roster = &dispatcher->roster;
+    const AgentProtocol *protocol = &dispatcher->protocol;
     double pause_ms = 1000 * (dispatcher->plan_from_s - clock_now_s());
-    int timeout_ms = roster->has_news ? (int)CLAMP(pause_ms + 1, 0, CLERK_TICK_MS) : CLERK_TICK_MS;
+    int timeout_ms = protocol->has_news ? (int)CLAMP(pause_ms + 1, 0, BATCH_WRITER_TICK_MS)
+                                        : BATCH_WRITER_TICK_MS;
 
-    watch(dispatcher, db_socket(roster->db));
+    watch(dispatcher, db_socket(protocol->db));
     for (double until_s = 0; until_s == 0 || clock_now_s() < until_s; timeout_ms = 0) {
-        g_autoptr(Message) message = link_receive(roster->link, dispatcher->wake_fd, timeout_ms);
+        g_autoptr(Message) message = link_receive(protocol->link, dispatcher->wake_fd, timeout_ms);
         if (!message)
             break;
         until_s = until_s > 0 ? until_s : clock_now_s() + READ_S;
@@ -159,47 +162,48 @@ static bool read_messages(Dispatcher *dispatcher, GError **error)
 
 static bool plan(Dispatcher *dispatcher, GError **error)
 {
-    Roster *roster = &dispatcher->roster;
+    AgentProtocol *protocol = &dispatcher->protocol;
     double started_s = clock_now_s();
     size_t depth = dispatcher->depth;
-    g_autoptr(json_t) lanes = store_lanes(roster->db, depth, error);
+    g_autoptr(json_t) lanes = store_lanes(protocol->db, depth, error);
     Queue queue = {lanes, depth, json_is_object(dispatcher->others) ? dispatcher->others : NULL,
                    started_s};
     bool more = false;
-    g_autoptr(json_t) bookings = lanes ? scheduler_plan(roster->scheduler, &queue, &more) : NULL;
+    g_autoptr(json_t) bookings = lanes ? scheduler_plan(protocol->scheduler, &queue, &more) : NULL;
     size_t count = json_array_size(bookings);
 
-    roster->has_news = more && (count > 0 || depth < MOST_DEPTH);
+    protocol->has_news = more && (count > 0 || depth < MOST_DEPTH);
     dispatcher->depth = CLAMP(more ? 4 * depth : 2 * count, LEAST_DEPTH, MOST_DEPTH);
     dispatcher->plan_from_s = clock_now_s() + (more ? 0 : PAUSE_S);
-    return lanes && (count == 0 || roster_hand_out(roster, bookings, error));
+    return lanes && (count == 0 || agent_protocol_hand_out(protocol, bookings, error));
 }
 
 /* The plan that follows makes up for news that was missed, and for waits that have run out. */
 static bool sweep(Dispatcher *dispatcher, GError **error)
 {
-    roster_sweep(&dispatcher->roster);
+    agent_protocol_sweep(&dispatcher->protocol);
     json_decref(dispatcher->others);
-    dispatcher->others = store_others(dispatcher->roster.db, error);
-    dispatcher->roster.has_news = dispatcher->others != NULL;
+    dispatcher->others = store_others(dispatcher->protocol.db, error);
+    dispatcher->protocol.has_news = dispatcher->others != NULL;
     dispatcher->sweep_at_s = clock_now_s() + SWEEP_S;
     return dispatcher->others != NULL;
 }
 
 static bool step(Dispatcher *dispatcher, GError **error)
 {
-    Roster *roster = &dispatcher->roster;
-    g_autoptr(GPtrArray) stored = clerk_turn(roster->clerk);
+    AgentProtocol *protocol = &dispatcher->protocol;
+    g_autoptr(GPtrArray) stored = batch_writer_turn(protocol->writer);
 
     for (guint i = 0; stored && i < stored->len; i++)
-        roster_answer(roster, stored->pdata[i]);
+        agent_protocol_answer(protocol, stored->pdata[i]);
     if (clock_now_s() >= dispatcher->sweep_at_s && !sweep(dispatcher, error))
         return false;
-    roster->has_news |= db_notified(roster->db);
-    if (roster->has_news && clock_now_s() >= dispatcher->plan_from_s) {
+    protocol->has_news |= db_notified(protocol->db);
+    if (protocol->has_news && clock_now_s() >= dispatcher->plan_from_s) {
         if (!plan(dispatcher, error))
             return false;
-        roster->has_news |= db_notified(roster->db); /* what came with an answer wakes no poll */
+        protocol->has_news |=
+            db_notified(protocol->db); /* what came with an answer wakes no poll */
     }
     return read_messages(dispatcher, error);
 }

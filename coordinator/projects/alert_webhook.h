@@ -7,11 +7,12 @@ typedef struct {
     const char *project;
     const char *url, *ca_file; /* either may be NULL */
     const Stop *stop;
-} Outlet;
+} AlertWebhook;
 
 /* Sends the next one. Slack takes one a second, so call it no more often when idle. `refusal` is
  * the webhook's, and `error` the database's. `tried` may be NULL. */
-bool notices_deliver(Db *db, const Outlet *outlet, GError **refusal, bool *tried, GError **error);
+bool alert_webhook_deliver(Db *db, const AlertWebhook *webhook, GError **refusal, bool *tried,
+                           GError **error);
 
-/* The same for a steward's project, whose troubles then show a refusal. */
-bool notices_send(const Steward *steward, GError **error);
+/* The same for a project, whose troubles then show a refusal. */
+bool alert_webhook_send(const ProjectContext *context, GError **error);

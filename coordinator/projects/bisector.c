@@ -16,14 +16,14 @@
 enum { TRIES = 10 };
 
 typedef struct {
-    const Steward *steward;
+    const ProjectContext *context;
     gint64 id, run, alert; /* the last may be 0 */
     json_t *body;
 } Search;
 
 static json_t *spec_of(const Search *search, gint64 run, GError **error)
 {
-    g_autoptr(json_t) row = store_run(search->steward->db, run, error);
+    g_autoptr(json_t) row = store_run(search->context->db, run, error);
     return json_incref(json_object_get(row, "spec"));
 }
 
@@ -43,7 +43,7 @@ static void set_mark(Search *search, gint64 index, Mark mark)
 /* Cases that the culprit leaves alone have another cause, and so get an alert of their own. */
 static bool split_alert(const Search *search, json_t *alert, GError **error)
 {
-    Db *db = search->steward->db;
+    Db *db = search->context->db;
     g_autoptr(json_t) rest = alert_new(json_text(alert, "kind"));
 
     json_each (confirming, json_object_get(search->body, "confirming")) {
@@ -58,12 +58,12 @@ static bool split_alert(const Search *search, json_t *alert, GError **error)
         json_object_set(rest, *key, json_object_get(alert, *key));
     alert_entitle(alert);
     alert_entitle(rest);
-    return alerts_open(search->steward->farm->config, db, json_text(alert, "project"), rest, error);
+    return alerts_open(search->context->farm->config, db, json_text(alert, "project"), rest, error);
 }
 
 static bool tell_alert(const Search *search, json_t *finding, GError **error)
 {
-    Db *db = search->steward->db;
+    Db *db = search->context->db;
     g_autoptr(json_t) alert = store_lock_alert(db, search->alert, error);
     bool found =
         json_text_is(finding, "outcome", "culprit") || json_text_is(finding, "outcome", "range");
@@ -73,14 +73,14 @@ static bool tell_alert(const Search *search, json_t *finding, GError **error)
     json_put_text(alert, "bisection", db_int(search->id));
     json_object_set(alert, "finding", finding);
     return (!found || !json_text_is(alert, "state", "open") || split_alert(search, alert, error)) &&
-           alerts_update(search->steward->farm->config, db, json_text(alert, "project"), alert,
+           alerts_update(search->context->farm->config, db, json_text(alert, "project"), alert,
                          "has been bisected", error);
 }
 
 /* Takes `finding`. */
 static bool finish(Search *search, json_t *finding, GError **error)
 {
-    Db *db = search->steward->db;
+    Db *db = search->context->db;
 
     json_object_set_new(search->body, "finding", finding);
     daemon_log("bisection %s: %s", db_int(search->id), json_text(finding, "outcome"));
@@ -111,30 +111,30 @@ static Run *prepare(const Search *search, const json_t *spec, RunOrder order, GE
     order.trust = json_text(spec, "trust");
     order.fork = json_flag(spec, "fork");
     order.origin = origin;
-    return intake_prepare(search->steward->farm, &order, error);
+    return submit_prepare(search->context->farm, &order, error);
 }
 
 /* Queues `runs`, and gives their ids to the last rows of the body's `list`. */
 static bool queue(Search *search, const char *list, const GPtrArray *runs, GError **error)
 {
-    const Steward *steward = search->steward;
+    const ProjectContext *context = search->context;
     const json_t *rows = json_object_get(search->body, list);
-    bool fine = db_begin(steward->db, error);
+    bool fine = db_begin(context->db, error);
 
     for (guint i = 0; fine && i < runs->len; i++) {
-        gint64 id = intake_queue(steward->farm, steward->db, runs->pdata[i], "bisection", error);
+        gint64 id = submit_queue(context->farm, context->db, runs->pdata[i], "bisection", error);
         json_put_text(json_array_get(rows, json_array_size(rows) - runs->len + i), "run",
                       db_int(id));
         fine = id != 0;
     }
-    return db_end(steward->db,
-                  fine && store_put_bisection(steward->db, search->id, search->body, error), error);
+    return db_end(context->db,
+                  fine && store_put_bisection(context->db, search->id, search->body, error), error);
 }
 
 /* {run: [target]} of the cases that the suspect may explain. The followed case's run is first. */
 static json_t *runs_to_repeat(const Search *search, GError **error)
 {
-    g_autoptr(json_t) alert = store_lock_alert(search->steward->db, search->alert, error);
+    g_autoptr(json_t) alert = store_lock_alert(search->context->db, search->alert, error);
     g_autoptr(json_t) rows = json_pack("[O]", json_object_get(search->body, "case"));
 
     if (!alert)
@@ -213,7 +213,7 @@ static bool list_commits(Search *search, const json_t *spec, GError **error)
         json_pack("{ss ss sb}", "base", json_text(json_object_get(spec, "legacy"), "commit"),
                   "head", json_text(json_object_get(spec, "candidate"), "commit"), "history", true);
     g_autoptr(json_t) survey =
-        sources_survey(search->steward->farm, json_text(spec, "repo"), question, error);
+        sources_survey(search->context->farm, json_text(spec, "repo"), question, error);
     json_t *commits = json_object_get(survey, "history");
     size_t count = json_array_size(commits);
 
@@ -237,7 +237,7 @@ static bool advance(Search *search, GError **error)
         confirming ? confirming : json_array_get(steps, json_array_size(steps) - 1);
     g_autoptr(json_t) spec = spec_of(search, search->run, error);
     g_autoptr(json_t) report =
-        spec ? reports_load(search->steward->db, db_id(json_text(last, "run")), error) : NULL;
+        spec ? reports_load(search->context->db, db_id(json_text(last, "run")), error) : NULL;
 
     if (!report || (!json_text(search->body, "marks") && !list_commits(search, spec, error)))
         return false;
@@ -252,7 +252,7 @@ static bool advance(Search *search, GError **error)
         return give_up(search, reason, error);
     }
     if (confirming) {
-        g_autoptr(json_t) alert = store_lock_alert(search->steward->db, search->alert, error);
+        g_autoptr(json_t) alert = store_lock_alert(search->context->db, search->alert, error);
         return alert &&
                finish(search,
                       bisect_conclude(search->body, json_object_get(alert, "cases"), report),
@@ -262,29 +262,30 @@ static bool advance(Search *search, GError **error)
     return try_next(search, spec, error);
 }
 
-static bool tend(const Steward *steward, const json_t *row, GError **error)
+static bool tend(const ProjectContext *context, const json_t *row, GError **error)
 {
     g_autoptr(json_t) body = json_deep_copy(json_object_get(row, "body"));
-    Search search = {steward, json_integer_or(row, "id", 0), json_integer_or(row, "run_id", 0),
+    Search search = {context, json_integer_or(row, "id", 0), json_integer_or(row, "run_id", 0),
                      json_integer_or(row, "alert_id", 0), body};
     gint64 tries = json_integer_or(row, "failures", 0) + 1;
     g_autoptr(GError) why = NULL;
 
-    if (advance(&search, &why) || stop_requested(steward->farm->stop))
+    if (advance(&search, &why) || stop_requested(context->farm->stop))
         return true;
     daemon_log("bisection %s: %s", db_int(search.id), why->message);
     search.body = json_object_get(row, "body");
     return bf_error_is(why, BF_ERROR_INPUT) || tries >= TRIES
                ? give_up(&search, why->message, error)
-               : store_bisection_failed(steward->db, search.id, steward_backoff_s(tries), error);
+               : store_bisection_failed(context->db, search.id, project_context_backoff_s(tries),
+                                        error);
 }
 
-bool bisector_tend(const Steward *steward, GError **error)
+bool bisector_tend(const ProjectContext *context, GError **error)
 {
-    g_autoptr(json_t) due = store_due_bisections(steward->db, error);
+    g_autoptr(json_t) due = store_due_bisections(context->db, error);
 
     json_each (row, due) {
-        if (!tend(steward, row, error))
+        if (!tend(context, row, error))
             return false;
     }
     return due != NULL;

@@ -3,4 +3,4 @@
 
 #include "coordinator/projects/project_context.h"
 
-bool bisector_tend(const Steward *steward, GError **error);
+bool bisector_tend(const ProjectContext *context, GError **error);

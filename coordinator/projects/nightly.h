@@ -4,8 +4,8 @@
 
 #include "coordinator/projects/project_context.h"
 
-bool nights_tend(const Steward *steward, GError **error);
+bool nightly_advance(const ProjectContext *context, GError **error);
 
 /* night_plan.c: fetches the branch, and queues the night's runs. `last_try` turns a failure to
  * fetch into a problem of the night. */
-bool night_plan(const Steward *steward, gint64 id, bool last_try, GError **error);
+bool night_plan(const ProjectContext *context, gint64 id, bool last_try, GError **error);

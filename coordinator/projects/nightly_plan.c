@@ -5,7 +5,7 @@
 #include "core/project/gate.h"
 
 typedef struct {
-    const Steward *steward;
+    const ProjectContext *context;
     bool last_try;
     json_t *night;    /* as core/project/triage.h has it */
     json_t *pin_jobs; /* the job files that the pinned commit has */
@@ -23,7 +23,7 @@ static void add_problem(Planner *planner, const char *file, const char *message)
 /* An error that may pass fails the planning, which is tried again. Any other is the night's. */
 static bool absorb(Planner *planner, const char *file, const GError *why, GError **error)
 {
-    if (!stop_check(planner->steward->farm->stop, error))
+    if (!stop_check(planner->context->farm->stop, error))
         return false;
     if (!bf_error_is(why, BF_ERROR_INPUT) && !planner->last_try)
         return bf_fail(error, why->code, "%s", why->message);
@@ -34,7 +34,7 @@ static bool absorb(Planner *planner, const char *file, const GError *why, GError
 static bool add_run(Planner *planner, const char *kind, const json_t *entry, json_t *targets,
                     const char *legacy, GError **error)
 {
-    const Project *project = planner->steward->project;
+    const Project *project = planner->context->project;
     g_autoptr(json_t) origin = json_pack("{ss ss}", "kind", kind, "project", project->name);
     RunOrder order = {.repo = project->repository,
                       .job_file = json_text(entry, "file"),
@@ -43,12 +43,12 @@ static bool add_run(Planner *planner, const char *kind, const json_t *entry, jso
                       .commits = {legacy, json_text(planner->night, "commit")},
                       .origin = origin};
     g_autoptr(GError) why = NULL;
-    Run *run = intake_prepare(planner->steward->farm, &order, &why);
+    Run *run = submit_prepare(planner->context->farm, &order, &why);
 
     /* A baseline that has gone from the repository must not hold up every night to come. */
     if (bf_error_is(why, BF_ERROR_INPUT) && g_str_equal(kind, "nightly")) {
         order.commits[LEGACY] = order.commits[CANDIDATE];
-        run = intake_prepare(planner->steward->farm, &order, NULL);
+        run = submit_prepare(planner->context->farm, &order, NULL);
     }
     if (run) {
         g_ptr_array_add(planner->runs, run);
@@ -93,7 +93,7 @@ static bool plan_job(Planner *planner, const json_t *entry, GError **error)
     const char *pin = json_text(planner->night, "pin"), *commit;
     json_t *targets = json_object_get(entry, "targets"), *group;
     g_autoptr(json_t) baselines =
-        store_baselines(planner->steward->db, planner->steward->project->name, file,
+        store_baselines(planner->context->db, planner->context->project->name, file,
                         json_text(entry, "name"), error);
 
     if (!baselines)
@@ -110,16 +110,16 @@ static bool plan_job(Planner *planner, const json_t *entry, GError **error)
 
 static json_t *survey(const Planner *planner, const char *prefix, const char *ref, GError **error)
 {
-    const Project *project = planner->steward->project;
+    const Project *project = planner->context->project;
     g_autoptr(json_t) question =
         json_pack("{ss+ so}", "head", prefix, ref, "jobs", gate_globs(project->doc));
 
-    return sources_survey(planner->steward->farm, project->repository, question, error);
+    return sources_survey(planner->context->farm, project->repository, question, error);
 }
 
 static bool plan(Planner *planner, GError **error)
 {
-    const Project *project = planner->steward->project;
+    const Project *project = planner->context->project;
     const char *branch = json_text(project->nightly, "branch"),
                *pin = json_text(project->nightly, "pin");
     g_autoptr(GError) why = NULL;
@@ -147,24 +147,24 @@ static bool plan(Planner *planner, GError **error)
 
 static bool queue(const Planner *planner, gint64 id, GError **error)
 {
-    const Steward *steward = planner->steward;
+    const ProjectContext *context = planner->context;
 
     json_each (run, json_object_get(planner->night, "runs")) {
-        gint64 run_id = intake_queue(steward->farm, steward->db, planner->runs->pdata[run_index],
+        gint64 run_id = submit_queue(context->farm, context->db, planner->runs->pdata[run_index],
                                      "nightly", error);
         if (!run_id)
             return false;
         json_put_text(run, "run", db_int(run_id));
     }
-    return store_night_plan(steward->db, id, planner->night, error);
+    return store_night_plan(context->db, id, planner->night, error);
 }
 
-bool night_plan(const Steward *steward, gint64 id, bool last_try, GError **error)
+bool night_plan(const ProjectContext *context, gint64 id, bool last_try, GError **error)
 {
     g_autoptr(json_t) night = json_pack("{s[] s[]}", "runs", "problems");
     g_autoptr(GPtrArray) runs = g_ptr_array_new_with_free_func((GDestroyNotify)run_free);
-    Planner planner = {steward, last_try, night, NULL, runs};
+    Planner planner = {context, last_try, night, NULL, runs};
 
-    return plan(&planner, error) && db_begin(steward->db, error) &&
-           db_end(steward->db, queue(&planner, id, error), error);
+    return plan(&planner, error) && db_begin(context->db, error) &&
+           db_end(context->db, queue(&planner, id, error), error);
 }

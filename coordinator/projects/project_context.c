@@ -5,16 +5,16 @@
 
 enum { LONGEST_BACKOFF_S = 3600 };
 
-void steward_report(const Steward *steward, const char *duty, const GError *error)
+void project_context_report(const ProjectContext *context, const char *duty, const GError *error)
 {
-    if (error && stop_requested(steward->farm->stop))
+    if (error && stop_requested(context->farm->stop))
         return;
     if (error)
-        daemon_log("%s, %s: %s", steward->project->name, duty, error->message);
-    store_trouble(steward->db, steward->project->name, duty, error ? error->message : NULL, NULL);
+        daemon_log("%s, %s: %s", context->project->name, duty, error->message);
+    store_trouble(context->db, context->project->name, duty, error ? error->message : NULL, NULL);
 }
 
-gint64 steward_backoff_s(gint64 failures)
+gint64 project_context_backoff_s(gint64 failures)
 {
     return MIN((gint64)1 << CLAMP(failures - 1, 0, 20), LONGEST_BACKOFF_S);
 }

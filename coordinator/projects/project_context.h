@@ -8,10 +8,10 @@ typedef struct {
     Db *db;
     const Project *project; /* NULL for bisections */
     Forge *forge;           /* NULL if the project has none */
-} Steward;
+} ProjectContext;
 
 /* Logs a duty's failure and keeps it for `benchfarm projects`; or, with no `error`, forgets it. */
-void steward_report(const Steward *steward, const char *duty, const GError *error);
+void project_context_report(const ProjectContext *context, const char *duty, const GError *error);
 
 /* The seconds to wait after the `failures`-th failure in a row. */
-gint64 steward_backoff_s(gint64 failures);
+gint64 project_context_backoff_s(gint64 failures);

@@ -11,40 +11,41 @@
 
 enum { WAKE_MS = 250, TICK_S = 1 };
 
-struct Staff {
-    GPtrArray *stewards, *threads;
+struct ProjectThreads {
+    GPtrArray *contexts, *threads;
 };
 
 /* Duties keep their own failures. An error here is the database's. */
-static bool do_duties(const Steward *steward, GError **error)
+static bool do_duties(const ProjectContext *context, GError **error)
 {
-    const Project *project = steward->project;
+    const Project *project = context->project;
 
     if (!project)
-        return bisector_tend(steward, error);
-    return (!steward->forge || pulls_tend(steward, error)) &&
-           (!project->nightly || nights_tend(steward, error)) && notices_send(steward, error);
+        return bisector_tend(context, error);
+    return (!context->forge || pulls_tend(context, error)) &&
+           (!project->nightly || nightly_advance(context, error)) &&
+           alert_webhook_send(context, error);
 }
 
 static void *work(void *data)
 {
-    const Steward *steward = data;
-    const char *post = steward->project ? steward->project->name : "";
+    const ProjectContext *context = data;
+    const char *post = context->project ? context->project->name : "";
     g_autofree char *last_error = NULL;
     double due_s = 0;
 
-    db_listen(steward->db);
-    while (!stop_requested(steward->farm->stop)) {
+    db_listen(context->db);
+    while (!stop_requested(context->farm->stop)) {
         g_autoptr(GError) error = NULL;
         bool held = false;
 
-        if (!db_notified(steward->db) && clock_now_s() < due_s) {
-            poll(&(struct pollfd){db_socket(steward->db), POLLIN, 0}, 1, WAKE_MS);
+        if (!db_notified(context->db) && clock_now_s() < due_s) {
+            poll(&(struct pollfd){db_socket(context->db), POLLIN, 0}, 1, WAKE_MS);
             continue;
         }
-        if (store_take_post(steward->db, post, &held, &error) && held) {
-            do_duties(steward, &error);
-            store_leave_post(steward->db, post, NULL);
+        if (store_take_post(context->db, post, &held, &error) && held) {
+            do_duties(context, &error);
+            store_leave_post(context->db, post, NULL);
         }
         if (error)
             daemon_log_change(&last_error, error->message);
@@ -53,50 +54,51 @@ static void *work(void *data)
     return NULL;
 }
 
-static void steward_free(void *data)
+static void context_free(void *data)
 {
-    Steward *steward = data;
+    ProjectContext *context = data;
 
-    forge_free(steward->forge);
-    db_release(steward->db);
-    g_free(steward);
+    forge_free(context->forge);
+    db_release(context->db);
+    g_free(context);
 }
 
-static bool hire(GPtrArray *stewards, const Farm *farm, const Project *project, GError **error)
+static bool add_context(GPtrArray *contexts, const Farm *farm, const Project *project,
+                        GError **error)
 {
-    Steward *steward = g_new(Steward, 1);
+    ProjectContext *context = g_new(ProjectContext, 1);
 
-    *steward = (Steward){farm, db_new(farm->conninfo), project, NULL};
-    g_ptr_array_add(stewards, steward);
+    *context = (ProjectContext){farm, db_new(farm->conninfo), project, NULL};
+    g_ptr_array_add(contexts, context);
     if (project && project->webhooks) {
-        steward->forge = project_open_forge(project, farm->stop, error);
-        if (!steward->forge)
+        context->forge = project_open_forge(project, farm->stop, error);
+        if (!context->forge)
             return false;
     }
-    return !project || store_put_project(steward->db, project->name, error);
+    return !project || store_put_project(context->db, project->name, error);
 }
 
-Staff *staff_start(const Farm *farm, GError **error)
+ProjectThreads *project_threads_start(const Farm *farm, GError **error)
 {
-    g_autoptr(GPtrArray) stewards = g_ptr_array_new_with_free_func(steward_free);
+    g_autoptr(GPtrArray) contexts = g_ptr_array_new_with_free_func(context_free);
     const GPtrArray *projects = farm->config->projects;
 
     for (guint i = 0; i <= projects->len; i++) {
-        if (!hire(stewards, farm, i < projects->len ? projects->pdata[i] : NULL, error))
+        if (!add_context(contexts, farm, i < projects->len ? projects->pdata[i] : NULL, error))
             return NULL;
     }
-    Staff *staff = g_new(Staff, 1);
-    *staff = (Staff){g_steal_pointer(&stewards), g_ptr_array_new()};
-    for (guint i = 0; i < staff->stewards->len; i++)
-        g_ptr_array_add(staff->threads, g_thread_new("steward", work, staff->stewards->pdata[i]));
-    return staff;
+    ProjectThreads *all = g_new(ProjectThreads, 1);
+    *all = (ProjectThreads){g_steal_pointer(&contexts), g_ptr_array_new()};
+    for (guint i = 0; i < all->contexts->len; i++)
+        g_ptr_array_add(all->threads, g_thread_new("project", work, all->contexts->pdata[i]));
+    return all;
 }
 
-void staff_join(Staff *staff)
+void project_threads_join(ProjectThreads *all)
 {
-    for (guint i = 0; i < staff->threads->len; i++)
-        g_thread_join(staff->threads->pdata[i]);
-    g_ptr_array_unref(staff->threads);
-    g_ptr_array_unref(staff->stewards);
-    g_free(staff);
+    for (guint i = 0; i < all->threads->len; i++)
+        g_thread_join(all->threads->pdata[i]);
+    g_ptr_array_unref(all->threads);
+    g_ptr_array_unref(all->contexts);
+    g_free(all);
 }

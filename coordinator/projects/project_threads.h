@@ -3,9 +3,9 @@
 
 #include "coordinator/context.h"
 
-typedef struct Staff Staff;
+typedef struct ProjectThreads ProjectThreads;
 
-Staff *staff_start(const Farm *farm, GError **error);
+ProjectThreads *project_threads_start(const Farm *farm, GError **error);
 
 /* Waits for the threads, which end when the farm stops. */
-void staff_join(Staff *staff);
+void project_threads_join(ProjectThreads *threads);

@@ -28,12 +28,12 @@ static const char *printer(void)
     return digest;
 }
 
-char *prints_draw(Db *db, const Site *site, json_t *report, GError **error)
+char *page_cache_draw(Db *db, const Site *site, json_t *report, GError **error)
 {
     if (!store_mark_pruned(db, report, error))
         return NULL;
     if (!site->user) {
-        access_withhold(report);
+        reports_withhold_logs(report);
         return page_run(site, report, NULL);
     }
     /* With one character more, the page can tell that a log goes on. */
@@ -42,21 +42,22 @@ char *prints_draw(Db *db, const Site *site, json_t *report, GError **error)
     return logs ? page_run(site, report, logs) : NULL;
 }
 
-bool prints_write(Db *db, const json_t *report, GError **error)
+bool page_cache_write(Db *db, const json_t *report, GError **error)
 {
-    if (!outline_is_large(report))
+    if (!report_index_is_large(report))
         return true;
     g_autoptr(json_t) copy = json_deep_copy(report);
     g_autofree char *path = g_strconcat("/runs/", json_text(report, "run"), NULL);
-    g_autofree char *whole = prints_draw(db, &(Site){.user = "user", .path = path}, copy, error);
+    g_autofree char *whole =
+        page_cache_draw(db, &(Site){.user = "user", .path = path}, copy, error);
     g_autofree char *censored =
-        whole ? prints_draw(db, &(Site){.is_public = true, .path = path}, copy, error) : NULL;
+        whole ? page_cache_draw(db, &(Site){.is_public = true, .path = path}, copy, error) : NULL;
 
     return censored && store_put_prints(db, db_id(json_text(report, "run")), printer(),
                                         strstr(whole, CONTENT), strstr(censored, CONTENT), error);
 }
 
-bool prints_load(Db *db, const Site *site, gint64 run, char **html, GError **error)
+bool page_cache_load(Db *db, const Site *site, gint64 run, char **html, GError **error)
 {
     g_autoptr(json_t) row = store_print(db, run, printer(), site->user == NULL, error);
 
@@ -69,7 +70,7 @@ bool prints_load(Db *db, const Site *site, gint64 run, char **html, GError **err
     return row != NULL;
 }
 
-json_t *prints_next_missing(Db *db, gint64 before, GError **error)
+json_t *page_cache_next_missing(Db *db, gint64 before, GError **error)
 {
     return store_next_to_print(db, before, printer(), error);
 }

@@ -62,12 +62,12 @@ bool reports_write(Db *db, const json_t *ripe, const char *refusal, GError **err
     const json_t *origin = json_object_get(run->doc, "origin");
     gint64 pull = json_integer_or(origin, "pull", 0);
     return store_report(db, id, report, error) && store_outline(db, id, report, tasks, error) &&
-           prints_write(db, report, error) && store_facts(db, id, facts, error) &&
+           page_cache_write(db, report, error) && store_facts(db, id, facts, error) &&
            (pull ? store_wake_pull(db, json_text(origin, "project"), pull, error)
                  : db_notify(db, error));
 }
 
-void access_withhold(json_t *value)
+void reports_withhold_logs(json_t *value)
 {
     /* Users name the members of these. */
     static const char *const kept_whole[] = {"axes", "parameters", "fixed", "point", NULL};
@@ -75,7 +75,7 @@ void access_withhold(json_t *value)
     json_t *member;
 
     json_each (item, value)
-        access_withhold(item);
+        reports_withhold_logs(item);
     if (!json_is_object(value))
         return;
     json_object_del(value, "log");
@@ -85,6 +85,6 @@ void access_withhold(json_t *value)
         json_object_del(failure, "message");
     json_object_foreach (value, key, member) {
         if ((json_is_object(member) || json_is_array(member)) && !g_strv_contains(kept_whole, key))
-            access_withhold(member);
+            reports_withhold_logs(member);
     }
 }

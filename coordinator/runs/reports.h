@@ -14,4 +14,4 @@ json_t *reports_load_brief(Db *db, gint64 id, GError **error);
 bool reports_write(Db *db, const json_t *ripe, const char *refusal, GError **error);
 
 /* Takes out of `value` what builds, benchmarks and the farm's own failures have printed. */
-void access_withhold(json_t *value);
+void reports_withhold_logs(json_t *value);

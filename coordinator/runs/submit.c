@@ -46,7 +46,7 @@ static bool resolve_refs(const Farm *farm, json_t *spec, GError **error)
     return pair != NULL;
 }
 
-Run *intake_prepare(const Farm *farm, const RunOrder *order, GError **error)
+Run *submit_prepare(const Farm *farm, const RunOrder *order, GError **error)
 {
     g_autoptr(json_t) spec =
         json_pack("{sO ss* ss ss ss sI sO ss* ss*}", "job", order->job, "job_file", order->job_file,
@@ -62,7 +62,7 @@ Run *intake_prepare(const Farm *farm, const RunOrder *order, GError **error)
     return resolve_refs(farm, spec, error) ? run_from_json(spec, error) : NULL;
 }
 
-gint64 intake_queue(const Farm *farm, Db *db, const Run *run, const char *submitter, GError **error)
+gint64 submit_queue(const Farm *farm, Db *db, const Run *run, const char *submitter, GError **error)
 {
     const char *kind = json_text_or(json_object_get(run->doc, "origin"), "kind", "manual");
     bool awaited = g_str_equal(kind, "manual") || g_str_equal(kind, "pull");
@@ -79,7 +79,7 @@ static bool is_evidence(const json_t *pull, gint64 first_try)
 }
 
 /* An open pull request's evidence follows its reruns. All else has drawn its conclusions. */
-gint64 intake_rerun(const Farm *farm, Db *db, gint64 id, const json_t *spec, const char *submitter,
+gint64 submit_rerun(const Farm *farm, Db *db, gint64 id, const json_t *spec, const char *submitter,
                     GError **error)
 {
     g_autoptr(json_t) copy = json_deep_copy(spec);
@@ -99,14 +99,14 @@ gint64 intake_rerun(const Farm *farm, Db *db, gint64 id, const json_t *spec, con
     }
     json_put_integer(copy, "seed", g_random_int());
     g_autoptr(Run) run = run_from_json(copy, error);
-    gint64 again = run ? intake_queue(farm, db, run, submitter, error) : 0;
+    gint64 again = run ? submit_queue(farm, db, run, submitter, error) : 0;
     gint64 number = json_integer_or(origin, "pull", 0);
     return again && (!number || store_wake_pull(db, json_text(origin, "project"), number, error))
                ? again
                : 0;
 }
 
-Run *intake_prepare_submission(const Farm *farm, json_t *submission, GError **error)
+Run *submit_prepare_submission(const Farm *farm, json_t *submission, GError **error)
 {
     g_autoptr(json_t) spec = json_copy(submission);
 

@@ -15,16 +15,16 @@ typedef struct {
 } RunOrder;
 
 /* Fetches both commits, which may take long, so it is done before a transaction begins. */
-Run *intake_prepare(const Farm *farm, const RunOrder *order, GError **error);
+Run *submit_prepare(const Farm *farm, const RunOrder *order, GError **error);
 
 /* The same for `submission`, the body of POST /api/v1/runs (docs/api.md). */
-Run *intake_prepare_submission(const Farm *farm, json_t *submission, GError **error);
+Run *submit_prepare_submission(const Farm *farm, json_t *submission, GError **error);
 
 /* Inside a transaction. Returns the run's id, or 0. */
-gint64 intake_queue(const Farm *farm, Db *db, const Run *run, const char *submitter,
+gint64 submit_queue(const Farm *farm, Db *db, const Run *run, const char *submitter,
                     GError **error);
 
 /* Inside a transaction, queues run `id`, whose spec this is, once more with a new seed. Returns the
  * new id, or 0. */
-gint64 intake_rerun(const Farm *farm, Db *db, gint64 id, const json_t *spec, const char *submitter,
+gint64 submit_rerun(const Farm *farm, Db *db, gint64 id, const json_t *spec, const char *submitter,
                     GError **error);

@@ -4,8 +4,8 @@
 
 enum { KEEP_POOL_S = 600, FULL_LOAD = 2 };
 
-struct Fleet {
-    GHashTable *hosts, *pools; /* by name, and by need_key() */
+struct HostIndex {
+    GHashTable *hosts, *pools; /* by name, and by requirement_key() */
 };
 
 struct Host {
@@ -38,7 +38,7 @@ static json_t *choose(const Seat *seat, Room room)
     /* Behind another task, a set would keep its idle members from all others. */
     if (room == ROOM_AHEAD && json_integer_or(need, "device_count", 1) > 1)
         return NULL;
-    return need_choose(need, seat->view, host->loads, room == ROOM_AHEAD);
+    return requirement_choose(need, seat->view, host->loads, room == ROOM_AHEAD);
 }
 
 static Room room_of(const Seat *seat)
@@ -81,7 +81,7 @@ static void seat_free(void *data)
 
 static void seat_if_able(Pool *pool, Host *host)
 {
-    json_t *view = need_view(pool->need, host->hello);
+    json_t *view = requirement_view(pool->need, host->hello);
 
     if (!view)
         return;
@@ -110,16 +110,16 @@ static void pool_free(void *data)
     g_free(pool);
 }
 
-Fleet *fleet_new(void)
+HostIndex *host_index_new(void)
 {
-    Fleet *fleet = g_new(Fleet, 1);
+    HostIndex *fleet = g_new(HostIndex, 1);
 
     fleet->hosts = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, host_free);
     fleet->pools = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, pool_free);
     return fleet;
 }
 
-void fleet_free(Fleet *fleet)
+void host_index_free(HostIndex *fleet)
 {
     if (!fleet)
         return;
@@ -128,7 +128,7 @@ void fleet_free(Fleet *fleet)
     g_free(fleet);
 }
 
-void fleet_join(Fleet *fleet, const char *name, json_t *hello)
+void host_index_join(HostIndex *fleet, const char *name, json_t *hello)
 {
     Host *host = g_new(Host, 1);
     GHashTableIter pools;
@@ -141,19 +141,19 @@ void fleet_join(Fleet *fleet, const char *name, json_t *hello)
         seat_if_able(pool, host);
 }
 
-void fleet_leave(Fleet *fleet, const char *name)
+void host_index_leave(HostIndex *fleet, const char *name)
 {
     g_hash_table_remove(fleet->hosts, name);
 }
 
-Host *fleet_host(const Fleet *fleet, const char *name)
+Host *host_index_host(const HostIndex *fleet, const char *name)
 {
     return name ? g_hash_table_lookup(fleet->hosts, name) : NULL;
 }
 
-Pool *fleet_pool(Fleet *fleet, const json_t *need, double now_s)
+Pool *host_index_pool(HostIndex *fleet, const json_t *need, double now_s)
 {
-    g_autofree char *key = need_key(need);
+    g_autofree char *key = requirement_key(need);
     Pool *pool = g_hash_table_lookup(fleet->pools, key);
 
     if (!pool) {
@@ -163,13 +163,13 @@ Pool *fleet_pool(Fleet *fleet, const json_t *need, double now_s)
         pool->need = json_copy((json_t *)need);
         g_hash_table_insert(fleet->pools, g_steal_pointer(&key), pool);
         for (const GList *name = names; name; name = name->next)
-            seat_if_able(pool, fleet_host(fleet, name->data));
+            seat_if_able(pool, host_index_host(fleet, name->data));
     }
     pool->asked_at_s = now_s;
     return pool;
 }
 
-void fleet_trim(Fleet *fleet, double now_s)
+void host_index_trim(HostIndex *fleet, double now_s)
 {
     GHashTableIter pools, hosts;
 

@@ -4,7 +4,7 @@
 
 #include "core/base/json.h"
 
-typedef struct Fleet Fleet;
+typedef struct HostIndex HostIndex;
 typedef struct Host Host;
 typedef struct Pool Pool; /* the hosts that can serve one need */
 
@@ -15,17 +15,17 @@ typedef enum {
     ROOMS,
 } Room;
 
-Fleet *fleet_new(void);
-void fleet_free(Fleet *fleet);
+HostIndex *host_index_new(void);
+void host_index_free(HostIndex *fleet);
 
 /* A new host is idle, and allowed no tasks. It replaces any of that name. */
-void fleet_join(Fleet *fleet, const char *name, json_t *hello);
-void fleet_leave(Fleet *fleet, const char *name);
-Host *fleet_host(const Fleet *fleet, const char *name); /* or NULL */
+void host_index_join(HostIndex *fleet, const char *name, json_t *hello);
+void host_index_leave(HostIndex *fleet, const char *name);
+Host *host_index_host(const HostIndex *fleet, const char *name); /* or NULL */
 
-/* A pool lasts until fleet_trim() finds that it has not been asked for in a long while. */
-Pool *fleet_pool(Fleet *fleet, const json_t *need, double now_s);
-void fleet_trim(Fleet *fleet, double now_s);
+/* A pool lasts until host_index_trim() finds that it has not been asked for in a long while. */
+Pool *host_index_pool(HostIndex *fleet, const json_t *need, double now_s);
+void host_index_trim(HostIndex *fleet, double now_s);
 
 /* The host that has had that room longest and is not among the names `shunned`; or NULL. */
 Host *pool_find(const Pool *pool, Room room, const json_t *shunned);

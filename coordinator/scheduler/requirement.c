@@ -8,13 +8,14 @@ static int count_of(const json_t *need)
     return (int)json_integer_or(need, "device_count", 1);
 }
 
-char *need_key(const json_t *need)
+char *requirement_key(const json_t *need)
 {
     return g_strdup_printf("%d %d %s\n%s", count_of(need), json_flag(need, "untrusted"),
                            json_text_or(need, "target", ""), json_text_or(need, "model", ""));
 }
 
-json_t *need_choose(const json_t *need, const json_t *view, const json_t *loads, int max_load)
+json_t *requirement_choose(const json_t *need, const json_t *view, const json_t *loads,
+                           int max_load)
 {
     return devices_choose(view, json_text(need, "target"), count_of(need), loads, max_load);
 }
@@ -32,7 +33,7 @@ static json_t *view_of(const json_t *need, const json_t *devices)
             json_object_set_new(seen, "quarantined", json_object());
         json_array_append_new(view, seen);
     }
-    g_autoptr(json_t) chosen = need_choose(need, view, NULL, 0);
+    g_autoptr(json_t) chosen = requirement_choose(need, view, NULL, 0);
     return chosen ? g_steal_pointer(&view) : NULL;
 }
 
@@ -42,12 +43,12 @@ static bool is_safe(const json_t *need, const json_t *hello)
            (!json_flag(need, "untrusted") && !json_flag(hello, "refuses_jobs"));
 }
 
-json_t *need_view(const json_t *need, const json_t *hello)
+json_t *requirement_view(const json_t *need, const json_t *hello)
 {
     return is_safe(need, hello) ? view_of(need, json_object_get(hello, "devices")) : NULL;
 }
 
-char *need_kit(const json_t *hello)
+char *requirement_hardware_class(const json_t *hello)
 {
     g_autoptr(json_t) traits =
         json_pack("[b b]", json_flag(hello, "sandbox"), json_flag(hello, "refuses_jobs"));
@@ -79,7 +80,7 @@ static char *obstacle(const json_t *need, const json_t *kit, int wait_s)
 {
     const json_t *hello = json_object_get(kit, "hello");
     const char *name = json_text(kit, "name");
-    g_autoptr(json_t) view = need_view(need, hello);
+    g_autoptr(json_t) view = requirement_view(need, hello);
 
     if (!is_safe(need, hello) && !json_flag(need, "untrusted"))
         return g_strdup_printf(
@@ -98,7 +99,7 @@ static char *obstacle(const json_t *need, const json_t *kit, int wait_s)
     return NULL;
 }
 
-char *need_despair(const json_t *need, const json_t *kits, int wait_s)
+char *requirement_why_unschedulable(const json_t *need, const json_t *kits, int wait_s)
 {
     g_autofree char *note = NULL;
 

@@ -6,7 +6,7 @@
 #define OFFER_S 0.5
 
 struct Scheduler {
-    Fleet *fleet;
+    HostIndex *fleet;
     GHashTable *lanes; /* by id: those that have tasks queued or booked */
     gint64 turns;
 };
@@ -42,7 +42,7 @@ Scheduler *scheduler_new(void)
 {
     Scheduler *scheduler = g_new0(Scheduler, 1);
 
-    scheduler->fleet = fleet_new();
+    scheduler->fleet = host_index_new();
     scheduler->lanes = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, lane_free);
     return scheduler;
 }
@@ -51,24 +51,24 @@ void scheduler_free(Scheduler *scheduler)
 {
     if (!scheduler)
         return;
-    fleet_free(scheduler->fleet);
+    host_index_free(scheduler->fleet);
     g_hash_table_unref(scheduler->lanes);
     g_free(scheduler);
 }
 
 void scheduler_join(Scheduler *scheduler, const char *agent, json_t *hello)
 {
-    fleet_join(scheduler->fleet, agent, hello);
+    host_index_join(scheduler->fleet, agent, hello);
 }
 
 void scheduler_allow(Scheduler *scheduler, const char *agent, gint64 tasks)
 {
-    host_allow(fleet_host(scheduler->fleet, agent), tasks);
+    host_allow(host_index_host(scheduler->fleet, agent), tasks);
 }
 
 void scheduler_leave(Scheduler *scheduler, const char *agent)
 {
-    fleet_leave(scheduler->fleet, agent);
+    host_index_leave(scheduler->fleet, agent);
 }
 
 static Lane *lane_of(Scheduler *scheduler, const json_t *object, double now_s)
@@ -89,7 +89,7 @@ static void account(Scheduler *scheduler, const json_t *booking, int sign, doubl
     const json_t *devices = json_object_get(booking, "devices");
     Lane *lane = lane_of(scheduler, booking, now_s);
 
-    host_load(fleet_host(scheduler->fleet, json_text(booking, "agent")), devices, sign);
+    host_load(host_index_host(scheduler->fleet, json_text(booking, "agent")), devices, sign);
     lane->held += sign * (gint64)json_array_size(devices);
     lane->turn = scheduler->turns += 2; /* behind lanes that came since the last turn */
     lane->served_at_s = now_s;
@@ -107,7 +107,7 @@ void scheduler_release(Scheduler *scheduler, const json_t *booking, double now_s
 
 static Host *reserved_host(const Scheduler *scheduler, const Lane *lane)
 {
-    Host *host = fleet_host(scheduler->fleet, lane->reserved);
+    Host *host = host_index_host(scheduler->fleet, lane->reserved);
     return host && host_owner(host) == lane ? host : NULL;
 }
 
@@ -144,7 +144,7 @@ static Bid *open_bids(Scheduler *scheduler, const Queue *queue)
     json_each (row, queue->lanes) {
         Bid *bid = &bids[row_index];
         *bid = (Bid){lane_of(scheduler, row, queue->now_s), row, json_object_get(row, "tasks"),
-                     fleet_pool(scheduler->fleet, row, queue->now_s),
+                     host_index_pool(scheduler->fleet, row, queue->now_s),
                      .yields_after_s = json_flag(row, "yields") ? 0 : G_MAXDOUBLE};
         g_autofree char *id = g_strdup_printf("%" G_GINT64_FORMAT, bid->lane->id);
         bid->held_elsewhere = json_integer_or(queue->others, id, 0);
@@ -160,7 +160,7 @@ static Bid *open_bids(Scheduler *scheduler, const Queue *queue)
         }
     }
     g_hash_table_foreach_remove(scheduler->lanes, is_spent, scheduler);
-    fleet_trim(scheduler->fleet, queue->now_s);
+    host_index_trim(scheduler->fleet, queue->now_s);
     return bids;
 }
 

@@ -1,7 +1,8 @@
 /* Decides which tasks go where, as docs/scale.md describes. It knows only what it is told: no
  * clock, socket or database.
  *
- *   lane:    a need (see need.h) with "lane": ID, "yields": BOOL, and its first "tasks" in order:
+ *   lane:    a need (see requirement.h) with "lane": ID, "yields": BOOL, and its first "tasks" in
+ * order:
  *            [{"id", "rank_s": from now, "waited_s", "shunned": [AGENT]}]
  *   booking: {"task", "lane", "agent", "devices": [ID]} */
 #pragma once

@@ -93,18 +93,18 @@ static bool follow(const Slurm *slurm, const json_t *kind, const json_t *job, co
     const char *name = json_text(job, "name");
     gint64 id = json_integer_or(listed ? listed : job, "id", 0);
     g_autofree char *why = NULL;
-    SlurmFate fate = slurm_judge(&pool, kind, job, listed, &why);
+    SlurmFate stored_as = slurm_judge(&pool, kind, job, listed, &why);
 
     if (why) {
         g_autofree char *cause = g_strdup_printf("Slurm job %s %s", id ? db_int(id) : name, why);
         daemon_log("%s: %s", name, cause);
         return remember(slurm, json_text(kind, "target"), json_object_get(job, "hello"), error) &&
                slurm_store_end(slurm->db, name, cause, error) &&
-               (fate == SLURM_OVER ||
+               (stored_as == SLURM_OVER ||
                 db_discard(slurm_store_fail(slurm->db, kind, cause, false, error)));
     }
 
-    bool runs = fate == SLURM_RUNS;
+    bool runs = stored_as == SLURM_RUNS;
     const char *reason = runs ? NULL : json_text(listed, "reason");
     json_object_set_new(kept, db_int(id), json_true());
     if (runs == json_is_number(json_object_get(job, "started_s")) &&

@@ -78,7 +78,7 @@ static bool can_never_start(const char *reason)
 
 static bool fits(const json_t *kind, const json_t *hello)
 {
-    g_autoptr(json_t) view = need_view(kind, hello);
+    g_autoptr(json_t) view = requirement_view(kind, hello);
     return view != NULL;
 }
 

@@ -134,7 +134,7 @@ json_t *store_agents(Db *db, GError **error)
                     " FROM agents WHERE revoked_at IS NULL ORDER BY name");
 }
 
-bool admin_check_name(const char *name, GError **error)
+bool store_check_name(const char *name, GError **error)
 {
     return (text_is_plain_word(name) && strlen(name) <= 100) ||
            bf_fail(error, BF_ERROR_INPUT,

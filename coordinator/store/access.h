@@ -39,4 +39,4 @@ json_t *store_find_agent(Db *db, const char *key, GError **error);
 json_t *store_agents(Db *db, GError **error);
 
 /* Whether a token or an agent can have this name. */
-bool admin_check_name(const char *name, GError **error);
+bool store_check_name(const char *name, GError **error);

@@ -37,7 +37,7 @@ double store_steady_s(Db *db, GError **error)
 json_t *store_greet(Db *db, const char *name, const char *key, const json_t *hello, GError **error)
 {
     g_autofree char *text = json_to_line(hello);
-    g_autofree char *kit = need_kit(hello);
+    g_autofree char *kit = requirement_hardware_class(hello);
     /* It need not wait for the disk: were it lost, the next heartbeat would be asked for another.
      */
     g_autoptr(json_t) row =

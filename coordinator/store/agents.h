@@ -32,7 +32,8 @@ json_t *store_greet(Db *db, const char *name, const char *key, const json_t *hel
 /* {LANE: how many devices it has through other coordinators}; JSON null if there are none. */
 json_t *store_others(Db *db, GError **error);
 
-/* For each kit (see need_kit()): the "name" and "hello" of the agent that was heard last, how many
- * "agents" have it and are "present", and the least of their "missed_s" and "unchanged_s". Those
- * count the time, while the farm could hear, since a heartbeat and since a change of kit. */
+/* For each kit (see requirement_hardware_class()): the "name" and "hello" of the agent that was
+ * heard last, how many "agents" have it and are "present", and the least of their "missed_s" and
+ * "unchanged_s". Those count the time, while the farm could hear, since a heartbeat and since a
+ * change of kit. */
 json_t *store_kits(Db *db, int lease_s, GError **error);

@@ -26,31 +26,32 @@
     " progress = NULL, queued_at = now() FROM " ENTRIES OF_ENTRY
 #define SENT(table) "EXISTS (SELECT FROM " table " WHERE task_id = task AND attempt = try)"
 
-static const char *const statements[ENTRY_KINDS] = {
-    [ENTRY_ROUND] =
+static const char *const statements[AGENT_EVENT_KINDS] = {
+    [AGENT_EVENT_ROUND] =
         "INSERT INTO rounds SELECT task, try, seq, body FROM " ENTRIES " ON CONFLICT DO NOTHING",
-    [ENTRY_LOG] = "INSERT INTO logs SELECT task, try, seq, name, text FROM " ENTRIES ","
-                  " json_to_record(body) AS l (name text, text text) ON CONFLICT DO NOTHING",
-    [ENTRY_PIECE] =
+    [AGENT_EVENT_LOG] = "INSERT INTO logs SELECT task, try, seq, name, text FROM " ENTRIES ","
+                        " json_to_record(body) AS l (name text, text text) ON CONFLICT DO NOTHING",
+    [AGENT_EVENT_PIECE] =
         "INSERT INTO file_pieces"
         " SELECT task, try, id, \"offset\", file, decode(data, 'base64') FROM " ENTRIES ","
         " json_to_record(body) AS p (id text, \"offset\" bigint, file text, data text)"
         " ON CONFLICT DO NOTHING",
-    [ENTRY_RESULT] = END("(body -> 'failure' ->> 'cause' = 'farm') IS TRUE", "true"),
+    [AGENT_EVENT_RESULT] = END("(body -> 'failure' ->> 'cause' = 'farm') IS TRUE", "true"),
     /* A lease gets a fifth more than it is due, so that most renewals need write nothing. */
-    [ENTRY_RENEWAL] = "UPDATE tasks SET heard = true, progress = body #>> '{}',"
-                      " lease_expires_at = now() + make_interval(secs => 1.2 * lease_s)"
-                      " FROM " ENTRIES OF_ENTRY " AND (NOT heard"
-                      "  OR progress IS DISTINCT FROM body #>> '{}'"
-                      "  OR lease_expires_at < now() + make_interval(secs => lease_s))",
-    [ENTRY_LOSS] =
+    [AGENT_EVENT_RENEWAL] = "UPDATE tasks SET heard = true, progress = body #>> '{}',"
+                            " lease_expires_at = now() + make_interval(secs => 1.2 * lease_s)"
+                            " FROM " ENTRIES OF_ENTRY " AND (NOT heard"
+                            "  OR progress IS DISTINCT FROM body #>> '{}'"
+                            "  OR lease_expires_at < now() + make_interval(secs => lease_s))",
+    [AGENT_EVENT_LOSS] =
         END("true", "(heard OR try > free_attempts OR " SENT("rounds") " OR " SENT("logs") ")"),
-    [ENTRY_BEAT] = "UPDATE agents SET last_seen = now(), unavailable = body #>> '{}'"
-                   " FROM " ENTRIES " WHERE name = who AND"
-                   " (SELECT true FROM agents WHERE name = who FOR NO KEY UPDATE SKIP LOCKED)",
+    [AGENT_EVENT_BEAT] =
+        "UPDATE agents SET last_seen = now(), unavailable = body #>> '{}'"
+        " FROM " ENTRIES " WHERE name = who AND"
+        " (SELECT true FROM agents WHERE name = who FOR NO KEY UPDATE SKIP LOCKED)",
 };
 
-static json_t *heading(const Entry *entry)
+static json_t *heading(const AgentEvent *entry)
 {
     return json_pack("{sI sI sI ss}", "task", (json_int_t)entry->lease.task, "attempt",
                      (json_int_t)entry->lease.attempt, "seq", (json_int_t)entry->seq, "agent",
@@ -58,14 +59,14 @@ static json_t *heading(const Entry *entry)
 }
 
 /* Locks the leases that are held. */
-static bool judge(Db *db, Entry *const *entries, guint count, GError **error)
+static bool judge(Db *db, AgentEvent *const *entries, guint count, GError **error)
 {
     g_autoptr(json_t) claims = json_array();
 
     for (guint i = 0; i < count; i++) {
         json_t *claim = heading(entries[i]);
         json_put_text(claim, "key", entries[i]->key);
-        if (entries[i]->kind == ENTRY_BEAT)
+        if (entries[i]->kind == AGENT_EVENT_BEAT)
             json_put_text(claim, "session", entries[i]->session);
         json_array_append_new(claims, claim);
     }
@@ -88,18 +89,18 @@ static bool judge(Db *db, Entry *const *entries, guint count, GError **error)
     const char *fates = json_text_or(row, "fates", "");
 
     for (guint i = 0; i < count && fates[i]; i++)
-        entries[i]->fate = (Fate)fates[i];
+        entries[i]->stored_as = (StoreResult)fates[i];
     return row != NULL;
 }
 
-static bool store_kind(Db *db, EntryKind kind, Entry *const *entries, guint count, int lease_s,
-                       GError **error)
+static bool store_kind(Db *db, AgentEventKind kind, AgentEvent *const *entries, guint count,
+                       int lease_s, GError **error)
 {
     g_autoptr(json_t) headings = json_array();
     g_autoptr(GString) lines = g_string_new(NULL);
 
     for (guint i = 0; i < count; i++) {
-        if (entries[i]->kind != kind || entries[i]->fate != FATE_STORED)
+        if (entries[i]->kind != kind || entries[i]->stored_as != STORE_DONE)
             continue;
         json_array_append_new(headings, heading(entries[i]));
         g_string_append(lines, lines->len ? "\n" : "");
@@ -112,11 +113,11 @@ static bool store_kind(Db *db, EntryKind kind, Entry *const *entries, guint coun
                    db_int(STORE_MAX_FARM_FAILURES), db_int(STORE_FREE_ATTEMPTS));
 }
 
-bool store_batch(Db *db, Entry *const *entries, guint count, int lease_s, GError **error)
+bool store_batch(Db *db, AgentEvent *const *entries, guint count, int lease_s, GError **error)
 {
     if (count > 0 && !judge(db, entries, count, error))
         return false;
-    for (EntryKind kind = 0; kind < ENTRY_KINDS; kind++) {
+    for (AgentEventKind kind = 0; kind < AGENT_EVENT_KINDS; kind++) {
         if (statements[kind] && !store_kind(db, kind, entries, count, lease_s, error))
             return false;
     }

@@ -1,4 +1,4 @@
-/* Stores entries with one statement for each kind. Repeating an entry changes nothing. */
+/* Stores events with one statement for each kind. Repeating an event changes nothing. */
 #pragma once
 
 #include "coordinator/store/messages/agent_event.h"
@@ -11,4 +11,4 @@ enum {
 
 /* Sets the fate of each entry; inside a transaction, that holds only if it commits. It passes
  * over tasks that others have locked. An entry with no `key` is the farm's own word. */
-bool store_batch(Db *db, Entry *const *entries, guint count, int lease_s, GError **error);
+bool store_batch(Db *db, AgentEvent *const *entries, guint count, int lease_s, GError **error);

@@ -1,7 +1,5 @@
 #include "coordinator/store/files.h"
 
-#include <string.h>
-
 #include "core/base/text.h"
 
 json_t *store_trace(Db *db, gint64 run, const char *id, GString *content, GError **error)

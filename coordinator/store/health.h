@@ -3,7 +3,7 @@
 
 #include "coordinator/store/sql/db.h"
 
-/* The two inputs of ailments_find(). Unless `all`, only agents that may have a device in
+/* The two inputs of farm_problems_find(). Unless `all`, only agents that may have a device in
  * quarantine. */
 json_t *store_agents_health(Db *db, bool all, GError **error);
 json_t *store_long_waits(Db *db, int limit_s, GError **error);

@@ -78,7 +78,7 @@ static bool put_cases(Db *db, gint64 run, const json_t *outline, GError **error)
 
 bool store_outline(Db *db, gint64 run, const json_t *report, const json_t *tasks, GError **error)
 {
-    g_autoptr(json_t) outline = outline_split(report, tasks);
+    g_autoptr(json_t) outline = report_index_split(report, tasks);
     const json_t *excerpts = json_object_get(outline, "excerpts");
     g_autofree char *rest = line_of(outline, "report");
     g_autofree char *rounds = line_of(outline, "rounds");

@@ -1,4 +1,4 @@
-/* Runs as outline.h takes them apart. Single rows are as db_row() returns them. */
+/* Runs as report_index.h takes them apart. Single rows are as db_row() returns them. */
 #pragma once
 
 #include "coordinator/store/sql/db.h"
@@ -22,12 +22,13 @@ bool store_mark_pruned(Db *db, json_t *report, GError **error);
 /* {"brief"}, if the run is large. */
 json_t *store_brief(Db *db, gint64 run, GError **error);
 
-/* For prints.h. A print is {"report": the outline's, "content"}, and the next to print {"id"}. */
+/* For runs/page_cache.h. A cached page is {"report": its index, "content"}, and the next to cache
+ * {"id"}. */
 bool store_put_prints(Db *db, gint64 run, const char *printer, const char *whole,
                       const char *censored, GError **error);
 json_t *store_print(Db *db, gint64 run, const char *printer, bool censored, GError **error);
 json_t *store_next_to_print(Db *db, gint64 before, const char *printer, GError **error);
 
-/* Up to `limit` cases that have a word beginning with each of `words`, from outline_words(). Each
- * is the row of its latest report, with that "run", its "key" and its "job". */
+/* Up to `limit` cases that have a word beginning with each of `words`, from report_index_words().
+ * Each is the row of its latest report, with that "run", its "key" and its "job". */
 json_t *store_search_cases(Db *db, const char *words, gint64 limit, GError **error);

@@ -11,7 +11,7 @@ enum { LARGE_CASES = 500 };
 /* Far below what a tsvector holds. */
 enum { WORD_CHARS = 64, WORDS_BYTES = 4096 };
 
-char *outline_words(const char *text, bool with_humps)
+char *report_index_words(const char *text, bool with_humps)
 {
     GString *words = g_string_new(NULL);
     gunichar before = ' ';
@@ -39,7 +39,7 @@ static json_t *excerpt_new(const json_t *report, json_t *row, const char *key)
     g_autofree char *label = label_case(row);
     g_autofree char *text = g_strjoin(" ", json_text_or(report, "job", ""),
                                       json_text_or(row, "target", ""), label, NULL);
-    g_autofree char *words = outline_words(text, true);
+    g_autofree char *words = report_index_words(text, true);
 
     return json_pack("{ss sO ss s[]}", "key", key, "result", row, "words", words, "visits");
 }
@@ -96,7 +96,7 @@ static json_t *with_none(const json_t *object, const char *key)
     return copy;
 }
 
-bool outline_is_large(const json_t *report)
+bool report_index_is_large(const json_t *report)
 {
     return json_array_size(json_object_get(report, "cases")) >= LARGE_CASES;
 }
@@ -123,7 +123,7 @@ static json_t *brief_of(const json_t *report)
     return brief;
 }
 
-json_t *outline_split(const json_t *report, const json_t *tasks)
+json_t *report_index_split(const json_t *report, const json_t *tasks)
 {
     g_autoptr(json_t) by_identity = json_object();
     json_t *rounds = json_array(), *keys = json_array(), *excerpts = json_array();
@@ -150,11 +150,11 @@ json_t *outline_split(const json_t *report, const json_t *tasks)
         }
     }
     return json_pack("{so so* so so so}", "report", with_none(report, "cases"), "brief",
-                     outline_is_large(report) ? brief_of(report) : NULL, "rounds", rounds, "keys",
-                     keys, "excerpts", excerpts);
+                     report_index_is_large(report) ? brief_of(report) : NULL, "rounds", rounds,
+                     "keys", keys, "excerpts", excerpts);
 }
 
-void outline_join(json_t *rounds, const json_t *visits)
+void report_index_join(json_t *rounds, const json_t *visits)
 {
     json_each (pair, visits) {
         json_t *round = json_array_get(rounds, (size_t)json_integer_value(json_array_get(pair, 0)));

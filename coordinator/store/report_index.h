@@ -11,14 +11,14 @@
  *   "excerpts"  for each key, {"key", "result": the row, "words": to search by, "task": the index
  *               of any that measured it, "visits": [[index into that task's rounds, a visit with
  *               only this case's readings]]} */
-json_t *outline_split(const json_t *report, const json_t *tasks);
+json_t *report_index_split(const json_t *report, const json_t *tasks);
 
 /* Whether a report takes long to read and to draw. */
-bool outline_is_large(const json_t *report);
+bool report_index_is_large(const json_t *report);
 
 /* Puts one excerpt's visits back into its task's `rounds`. */
-void outline_join(json_t *rounds, const json_t *visits);
+void report_index_join(json_t *rounds, const json_t *visits);
 
 /* The lower-case runs of letters and digits in `text`, with a space between them. With
  * `with_humps`, "RadixSort" also gives "sort". */
-char *outline_words(const char *text, bool with_humps);
+char *report_index_words(const char *text, bool with_humps);

@@ -1,4 +1,4 @@
-/* The deletions behind retention.h. */
+/* The deletions behind upkeep/retention.h. */
 #pragma once
 
 #include "coordinator/store/sql/db.h"

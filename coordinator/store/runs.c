@@ -15,7 +15,7 @@ gint64 store_add_run(Db *db, const Run *run, const char *submitter, int delay_s,
                spec, submitter);
     gint64 id = json_integer_or(row, "id", 0);
 
-    return row && parts_queue(db, id, run, delay_s, error) ? id : 0;
+    return row && store_add_tasks(db, id, run, delay_s, error) ? id : 0;
 }
 
 bool store_cancel_run(Db *db, gint64 id, const char *reason, bool *cancelled, GError **error)

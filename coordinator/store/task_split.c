@@ -82,7 +82,7 @@ static bool queue_target(Db *db, gint64 run_id, const Job *job, const char *targ
     return true;
 }
 
-bool parts_queue(Db *db, gint64 run_id, const Run *run, int delay_s, GError **error)
+bool store_add_tasks(Db *db, gint64 run_id, const Run *run, int delay_s, GError **error)
 {
     bool whole = run->job->shards == 1 && json_array_size(run->job->outputs) == 0;
     g_autoptr(json_t) kits = whole ? json_array() : store_kits(db, 0, error);

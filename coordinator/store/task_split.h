@@ -5,4 +5,4 @@
 #include "core/job/run.h"
 
 /* Call it in the transaction that adds the run. The tasks rank as if queued `delay_s` later. */
-bool parts_queue(Db *db, gint64 run_id, const Run *run, int delay_s, GError **error);
+bool store_add_tasks(Db *db, gint64 run_id, const Run *run, int delay_s, GError **error);

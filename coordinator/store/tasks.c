@@ -53,11 +53,11 @@ json_t *store_lease(Db *db, const json_t *bookings, int lease_s, GError **error)
 bool store_result(Db *db, const char *agent, Lease lease, const json_t *result, bool *held,
                   GError **error)
 {
-    Entry *entry = entry_new(ENTRY_RESULT, agent, lease, result);
+    AgentEvent *entry = agent_event_new(AGENT_EVENT_RESULT, agent, lease, result);
     bool stored = store_batch(db, &entry, 1, 0, error);
 
-    *held = stored && entry->fate == FATE_STORED;
-    entry_free(entry);
+    *held = stored && entry->stored_as == STORE_DONE;
+    agent_event_free(entry);
     return stored;
 }
 

@@ -12,11 +12,11 @@ enum { WAKE_MS = 100, WATCH_S = 2, PRUNE_S = 3600 };
 static bool send_notice(const Farm *farm, Db *db, GError **error)
 {
     const json_t *config = farm->config->doc;
-    const Outlet outlet = {FARM_PROJECT, json_text(config, "alert_webhook"),
-                           json_text(config, "ca_file"), farm->stop};
+    const AlertWebhook webhook = {FARM_PROJECT, json_text(config, "alert_webhook"),
+                                  json_text(config, "ca_file"), farm->stop};
     g_autoptr(GError) why = NULL;
 
-    if (!notices_deliver(db, &outlet, &why, NULL, error))
+    if (!alert_webhook_deliver(db, &webhook, &why, NULL, error))
         return false;
     if (why)
         daemon_log("%s", why->message);
@@ -35,7 +35,7 @@ static void keep(const Farm *farm, Db *db, double *prune_at_s, GError **error)
     store_leave_post(db, FARM_PROJECT, NULL);
 }
 
-void *keeper_run(void *data)
+void *maintenance_run(void *data)
 {
     const Farm *farm = data;
     g_autoptr(Db) db = db_new(farm->conninfo);

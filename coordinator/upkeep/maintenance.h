@@ -3,4 +3,4 @@
 #pragma once
 
 /* A thread, given the Farm, that lasts until it stops. */
-void *keeper_run(void *data);
+void *maintenance_run(void *data);

@@ -26,7 +26,7 @@ static bool outline(Db *db, gint64 run, GError **error)
            (json_is_object(json_object_get(row, "facts")) || store_facts(db, run, facts, error));
 }
 
-bool backlog_outline(Db *db, gint64 run, GError **error)
+bool page_cache_refill_index(Db *db, gint64 run, GError **error)
 {
     return db_begin(db, error) && db_end(db, outline(db, run, error), error);
 }
@@ -34,7 +34,7 @@ bool backlog_outline(Db *db, gint64 run, GError **error)
 static bool print(Db *db, gint64 run, GError **error)
 {
     g_autoptr(json_t) report = reports_load(db, run, error);
-    return report && prints_write(db, report, error);
+    return report && page_cache_write(db, report, error);
 }
 
 /* A run that cannot be prepared must not hold up those before it. Keeps the first error. */
@@ -68,7 +68,7 @@ static bool find_trends(Db *db, const Stop *stop, GError **error)
     return jobs != NULL;
 }
 
-void *backlog_run(void *data)
+void *page_cache_refill_run(void *data)
 {
     const Farm *farm = data;
     g_autoptr(Db) db = db_new(farm->conninfo);
@@ -80,9 +80,9 @@ void *backlog_run(void *data)
 
         if (clock_now_s() < due_s)
             continue;
-        prepare_all(db, farm->stop, store_next_to_outline, backlog_outline, &error);
+        prepare_all(db, farm->stop, store_next_to_outline, page_cache_refill_index, &error);
         find_trends(db, farm->stop, error ? NULL : &error);
-        prepare_all(db, farm->stop, prints_next_missing, print, &error);
+        prepare_all(db, farm->stop, page_cache_next_missing, print, &error);
         if (!error)
             break;
         daemon_log_change(&last_error, error->message);

@@ -5,7 +5,7 @@
 #include "coordinator/store/sql/db.h"
 
 /* A thread's function, which takes the Farm. It returns once nothing is left. */
-void *backlog_run(void *data);
+void *page_cache_refill_run(void *data);
 
 /* Outlines one run now, if it is over and has no outline. */
-bool backlog_outline(Db *db, gint64 run, GError **error);
+bool page_cache_refill_index(Db *db, gint64 run, GError **error);

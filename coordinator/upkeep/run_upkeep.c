@@ -27,21 +27,22 @@ typedef struct {
     Db *reports_db; /* a large report takes its time */
     gint64 after;   /* the last run that was tried, until all have been */
     double tick_at_s, recall_at_s;
-} Janitor;
+} RunUpkeep;
 
 static bool end_expired(Db *db, int lease_s, GError **error)
 {
     g_autoptr(json_t) expired = store_claim_expired(db, lease_s, error);
-    g_autoptr(GPtrArray) losses = entries_new();
+    g_autoptr(GPtrArray) losses = agent_events_new();
     g_autofree char *silent = g_strdup_printf("went silent for %d s", lease_s);
 
     json_each (row, expired) {
         const char *agent = json_text(row, "agent");
         const char *what = json_flag(row, "revoked") ? "had its key revoked" : silent;
-        g_ptr_array_add(losses, entry_new_loss(agent, wire_lease(row), what));
+        g_ptr_array_add(losses, agent_event_new_loss(agent, wire_lease(row), what));
         daemon_log("task %" G_GINT64_FORMAT ": %s %s", wire_lease(row).task, agent, what);
     }
-    return expired && store_batch(db, (Entry *const *)losses->pdata, losses->len, lease_s, error);
+    return expired &&
+           store_batch(db, (AgentEvent *const *)losses->pdata, losses->len, lease_s, error);
 }
 
 static bool give_up(Db *db, const json_t *lane, const char *why, GError **error)
@@ -63,21 +64,22 @@ static bool give_up_orphans(Db *db, const Config *config, GError **error)
             slurm_serves(config, json_text(lane, "target")))
             continue;
         kits = kits ? kits : store_kits(db, config->lease_s, error);
-        g_autofree char *why = kits ? need_despair(lane, kits, config->agent_wait_s) : NULL;
+        g_autofree char *why =
+            kits ? requirement_why_unschedulable(lane, kits, config->agent_wait_s) : NULL;
         if (!kits || (why && !give_up(db, lane, why, error)))
             return false;
     }
     return lanes != NULL;
 }
 
-static bool tick(Janitor *janitor, GError **error)
+static bool tick(RunUpkeep *upkeep, GError **error)
 {
-    const Config *config = janitor->farm->config;
-    Db *db = janitor->db;
+    const Config *config = upkeep->farm->config;
+    Db *db = upkeep->db;
     g_autoptr(GError) why = NULL;
     bool steady = store_steady_s(db, &why) >= GRACE_S;
 
-    janitor->tick_at_s = clock_now_s() + TICK_S;
+    upkeep->tick_at_s = clock_now_s() + TICK_S;
     if (why) {
         g_propagate_error(error, g_steal_pointer(&why));
         return false;
@@ -85,10 +87,10 @@ static bool tick(Janitor *janitor, GError **error)
     if (!db_begin(db, error) || !db_end(db, end_expired(db, config->lease_s, error), error) ||
         (steady && !give_up_orphans(db, config, error)))
         return false;
-    if (clock_now_s() < janitor->recall_at_s)
+    if (clock_now_s() < upkeep->recall_at_s)
         return true;
-    janitor->recall_at_s = clock_now_s() + RECALL_S;
-    packs_trim(janitor->farm);
+    upkeep->recall_at_s = clock_now_s() + RECALL_S;
+    packs_trim(upkeep->farm);
     return store_recall_endings(db, error);
 }
 
@@ -116,44 +118,44 @@ static gint64 finish_run(Db *db, gint64 after, GError **error)
 
 /* Writes reports until the next tick is due, and at least one. A run whose report cannot be written
  * must not hold up those after it. */
-static void finish_runs(Janitor *janitor, GError **error)
+static void finish_runs(RunUpkeep *upkeep, GError **error)
 {
-    if (!janitor->after && !store_sweep_endings(janitor->db, error))
+    if (!upkeep->after && !store_sweep_endings(upkeep->db, error))
         return;
     do {
         g_autoptr(GError) why = NULL;
 
-        janitor->after = finish_run(janitor->reports_db, janitor->after, &why);
+        upkeep->after = finish_run(upkeep->reports_db, upkeep->after, &why);
         if (why && !*error)
             g_propagate_error(error, g_steal_pointer(&why));
-    } while (janitor->after && clock_now_s() < janitor->tick_at_s);
+    } while (upkeep->after && clock_now_s() < upkeep->tick_at_s);
 }
 
-void *janitor_run(void *data)
+void *run_upkeep_run(void *data)
 {
     const Farm *farm = data;
     g_autoptr(Db) db = db_new_brisk(farm->conninfo);
     g_autoptr(Db) reports_db = db_new(farm->conninfo);
-    Janitor janitor = {farm, db, reports_db, 0, 0, 0};
+    RunUpkeep upkeep = {farm, db, reports_db, 0, 0, 0};
     g_autofree char *last_error = NULL;
 
     db_listen_to(db, STORE_ENDED_CHANNEL);
     while (!stop_requested(farm->stop)) {
         g_autoptr(GError) error = NULL;
-        bool due = clock_now_s() >= janitor.tick_at_s;
+        bool due = clock_now_s() >= upkeep.tick_at_s;
 
-        if (!due && !janitor.after && !db_notified(db)) {
+        if (!due && !upkeep.after && !db_notified(db)) {
             poll(&(struct pollfd){db_socket(db), POLLIN, 0}, 1, WAKE_MS);
             continue;
         }
         /* A fault in the one must not stop the other. */
-        if (due && !tick(&janitor, &error))
+        if (due && !tick(&upkeep, &error))
             daemon_log_change(&last_error, error->message);
         g_autoptr(GError) why = NULL;
-        finish_runs(&janitor, &why);
+        finish_runs(&upkeep, &why);
         if (why && !error)
             daemon_log_change(&last_error, why->message);
-        if (!janitor.after)
+        if (!upkeep.after)
             g_usleep(PAUSE_MS * G_TIME_SPAN_MILLISECOND);
     }
     return NULL;

@@ -5,4 +5,4 @@
 #include "coordinator/context.h"
 
 /* A GThreadFunc for a Farm. It returns when the farm stops. */
-void *janitor_run(void *data);
+void *run_upkeep_run(void *data);

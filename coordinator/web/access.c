@@ -170,5 +170,5 @@ bool access_check(Request *request, Response *response, GError **error)
 void access_censor(const Request *request, json_t *value)
 {
     if (!request->caller)
-        access_withhold(value);
+        reports_withhold_logs(value);
 }

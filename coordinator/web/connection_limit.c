@@ -2,87 +2,87 @@
 
 #include <sys/socket.h>
 
-struct Foyer {
+struct ConnectionLimit {
     guint room;
-    GMutex mutex;  /* for the queue and the guests */
-    GQueue guests; /* those not cut, in the order in which their waits began */
+    GMutex mutex;   /* for the queue and the clients */
+    GQueue clients; /* those not cut, in the order in which their waits began */
 };
 
-struct Guest {
-    Foyer *foyer;
+struct HttpConnection {
+    ConnectionLimit *limit;
     GList place;
     int fd;
     bool served, cut;
 };
 
-Foyer *foyer_new(guint room)
+ConnectionLimit *connection_limit_new(guint room)
 {
-    Foyer *foyer = g_new0(Foyer, 1);
+    ConnectionLimit *limit = g_new0(ConnectionLimit, 1);
 
-    foyer->room = room;
-    g_mutex_init(&foyer->mutex);
-    return foyer;
+    limit->room = room;
+    g_mutex_init(&limit->mutex);
+    return limit;
 }
 
-void foyer_free(Foyer *foyer)
+void connection_limit_free(ConnectionLimit *limit)
 {
-    if (foyer)
-        g_mutex_clear(&foyer->mutex);
-    g_free(foyer);
+    if (limit)
+        g_mutex_clear(&limit->mutex);
+    g_free(limit);
 }
 
-static void make_room(Foyer *foyer)
+static void make_room(ConnectionLimit *limit)
 {
-    for (GList *place = foyer->guests.head; place && foyer->guests.length >= foyer->room;) {
-        Guest *guest = place->data;
+    for (GList *place = limit->clients.head; place && limit->clients.length >= limit->room;) {
+        HttpConnection *client = place->data;
 
         place = place->next;
-        if (guest->served)
+        if (client->served)
             continue;
-        g_queue_unlink(&foyer->guests, &guest->place);
-        guest->cut = true;
-        shutdown(guest->fd, SHUT_RDWR);
+        g_queue_unlink(&limit->clients, &client->place);
+        client->cut = true;
+        shutdown(client->fd, SHUT_RDWR);
     }
 }
 
-Guest *foyer_admit(Foyer *foyer, int fd)
+HttpConnection *connection_limit_admit(ConnectionLimit *limit, int fd)
 {
-    Guest *guest = g_new(Guest, 1);
+    HttpConnection *client = g_new(HttpConnection, 1);
 
-    *guest = (Guest){.foyer = foyer, .place = {.data = guest}, .fd = fd};
-    g_mutex_lock(&foyer->mutex);
-    make_room(foyer);
-    g_queue_push_tail_link(&foyer->guests, &guest->place);
-    g_mutex_unlock(&foyer->mutex);
-    return guest;
+    *client = (HttpConnection){.limit = limit, .place = {.data = client}, .fd = fd};
+    g_mutex_lock(&limit->mutex);
+    make_room(limit);
+    g_queue_push_tail_link(&limit->clients, &client->place);
+    g_mutex_unlock(&limit->mutex);
+    return client;
 }
 
-void guest_leave(Guest *guest)
+void http_connection_leave(HttpConnection *client)
 {
-    g_mutex_lock(&guest->foyer->mutex);
-    if (!guest->cut)
-        g_queue_unlink(&guest->foyer->guests, &guest->place);
-    g_mutex_unlock(&guest->foyer->mutex);
-    g_free(guest);
+    g_mutex_lock(&client->limit->mutex);
+    if (!client->cut)
+        g_queue_unlink(&client->limit->clients, &client->place);
+    g_mutex_unlock(&client->limit->mutex);
+    g_free(client);
 }
 
-bool guest_serve(Guest *guest)
+bool http_connection_serve(HttpConnection *client)
 {
-    g_mutex_lock(&guest->foyer->mutex);
-    bool served = guest->served = !guest->cut;
-    g_mutex_unlock(&guest->foyer->mutex);
+    g_mutex_lock(&client->limit->mutex);
+    bool served = client->served = !client->cut;
+    g_mutex_unlock(&client->limit->mutex);
     return served;
 }
 
-void guest_await(Guest *guest, bool afresh)
+void http_connection_await(HttpConnection *client, bool afresh)
 {
-    Foyer *foyer = guest->foyer;
+    ConnectionLimit *limit = client->limit;
 
-    g_mutex_lock(&foyer->mutex);
-    guest->served = false;
-    if (afresh && !guest->cut) {
-        g_queue_unlink(&foyer->guests, &guest->place);
-        g_queue_push_tail_link(&foyer->guests, &guest->place);
+    g_mutex_lock(&limit->mutex);
+    client->served = false;
+    if (afresh && !client->cut) {
+        g_queue_unlink(&limit->clients, &client->place);
+        g_queue_push_tail_link(&limit->clients, &client->place);
     }
-    g_mutex_unlock(&foyer->mutex);
+    g_mutex_unlock(&limit->mutex);
 }

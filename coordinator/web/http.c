@@ -19,7 +19,7 @@ enum { MAX_CONNECTIONS = 3 * ROOM };
 struct Http {
     const Farm *farm;
     const Route *routes;
-    Foyer *foyer;
+    ConnectionLimit *limit;
     struct MHD_Daemon *daemon;
 };
 
@@ -230,20 +230,20 @@ static bool handle(Request *request, Response *response, GError **error)
     return request->route->handle(request, response, error);
 }
 
-static Guest *guest_of(struct MHD_Connection *connection)
+static HttpConnection *guest_of(struct MHD_Connection *connection)
 {
     return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
 }
 
-static void on_connection(void *foyer, struct MHD_Connection *connection, void **guest,
+static void on_connection(void *limit, struct MHD_Connection *connection, void **client,
                           enum MHD_ConnectionNotificationCode code)
 {
     if (code == MHD_CONNECTION_NOTIFY_STARTED)
-        *guest = foyer_admit(
-            foyer,
+        *client = connection_limit_admit(
+            limit,
             MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd);
     else
-        g_clear_pointer(guest, guest_leave);
+        g_clear_pointer(client, http_connection_leave);
 }
 
 /* Called once for the headers, once for each piece of the body, and once at its end. */
@@ -257,7 +257,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     g_autoptr(GError) error = NULL;
     bool in_body = *size > 0;
 
-    if (!guest_serve(guest_of(connection)))
+    if (!http_connection_serve(guest_of(connection)))
         return MHD_NO;
     if (!exchange) {
         exchange = *state = exchange_new(http, connection, path);
@@ -273,7 +273,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
         reply_with_error(exchange, error);
     /* Only a token buys time for a long upload or download. */
     if (!exchange->request.caller)
-        guest_await(guest_of(connection), !in_body);
+        http_connection_await(guest_of(connection), !in_body);
     /* A reply cannot start in the middle of a body, but an endless one need not be heard out. */
     if (in_body)
         return exchange->received > 2 * HTTP_MAX_FILE_BYTES ? MHD_NO : MHD_YES;
@@ -287,7 +287,7 @@ static void on_completed(G_GNUC_UNUSED void *context, struct MHD_Connection *con
                          void **state, G_GNUC_UNUSED enum MHD_RequestTerminationCode code)
 {
     exchange_free(g_steal_pointer(state));
-    guest_await(guest_of(connection), true);
+    http_connection_await(guest_of(connection), true);
 }
 
 static int listen_on(const char *address, GError **error)
@@ -328,14 +328,14 @@ Http *http_start(const Farm *farm, const Route *routes, const Listener *where, G
         return NULL;
     http->farm = farm;
     http->routes = routes;
-    http->foyer = foyer_new(ROOM);
+    http->limit = connection_limit_new(ROOM);
     http->daemon = MHD_start_daemon(
         MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC |
             (where->key ? MHD_USE_TLS : 0),
         0, NULL, NULL, on_request, http, MHD_OPTION_LISTEN_SOCKET, fd, MHD_OPTION_CONNECTION_LIMIT,
         (unsigned)MAX_CONNECTIONS, MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_TIMEOUT_S,
         MHD_OPTION_NOTIFY_COMPLETED, on_completed, NULL, MHD_OPTION_NOTIFY_CONNECTION,
-        on_connection, http->foyer, MHD_OPTION_ARRAY, tls, MHD_OPTION_END);
+        on_connection, http->limit, MHD_OPTION_ARRAY, tls, MHD_OPTION_END);
     if (!http->daemon && where->key)
         return bf_fail_null(error, BF_ERROR_INPUT,
                             "cannot start HTTPS: the files must be a certificate and its key, in "
@@ -352,7 +352,7 @@ void http_stop(Http *http)
         return;
     if (http->daemon)
         MHD_stop_daemon(http->daemon);
-    foyer_free(http->foyer);
+    connection_limit_free(http->limit);
     g_free(http);
 }
 

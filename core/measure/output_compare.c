@@ -60,41 +60,41 @@ static guint64 load(const ElementType *type, const guchar *element)
     return bits;
 }
 
-static bool parse_shape(const char *text, Comparand *comparand)
+static bool parse_shape(const char *text, OutputHeading *heading)
 {
     g_auto(GStrv) extents = g_strsplit(text, ",", -1);
 
-    comparand->count = 1;
+    heading->count = 1;
     for (char **extent = extents; *extent; extent++) {
         guint64 size;
-        if (comparand->rank == COMPARAND_MAX_RANK ||
+        if (heading->rank == OUTPUT_MAX_RANK ||
             !g_ascii_string_to_unsigned(*extent, 10, 0, G_MAXINT64, &size, NULL) ||
-            !g_uint64_checked_mul(&comparand->count, comparand->count, size))
+            !g_uint64_checked_mul(&heading->count, heading->count, size))
             return false;
-        comparand->shape[comparand->rank++] = size;
+        heading->shape[heading->rank++] = size;
     }
     return true;
 }
 
-bool comparand_parse(const char *text, Comparand *comparand, GError **error)
+bool output_parse_heading(const char *text, OutputHeading *heading, GError **error)
 {
     g_autoptr(Line) line = line_parse(text);
     const char *name = json_text(line->fields, "name"), *shape = json_text(line->fields, "shape");
 
-    *comparand = (Comparand){0};
+    *heading = (OutputHeading){0};
     if (!line_is(line, "output") || !name || !shape)
         return bf_fail(error, BF_ERROR_BENCHMARK,
                        "saved an output with no line \"output name=NAME type=TYPE shape=SHAPE\"");
-    g_strlcpy(comparand->name, name, sizeof comparand->name);
+    g_strlcpy(heading->name, name, sizeof heading->name);
     for (size_t i = 0; i < G_N_ELEMENTS(types); i++) {
         if (json_text_is(line->fields, "type", types[i].name))
-            comparand->type = &types[i];
+            heading->type = &types[i];
     }
-    if (!comparand->type)
+    if (!heading->type)
         return bf_fail(error, BF_ERROR_BENCHMARK, "saved an output of the unknown type \"%.20s\"",
                        json_text_or(line->fields, "type", ""));
-    comparand->element_bytes = comparand->type->bytes;
-    return parse_shape(shape, comparand) ||
+    heading->element_bytes = heading->type->bytes;
+    return parse_shape(shape, heading) ||
            bf_fail(error, BF_ERROR_BENCHMARK, "saved an output of the impossible shape \"%.80s\"",
                    shape);
 }
@@ -108,7 +108,7 @@ static char *list_text(const guint64 *numbers, int count)
     return g_string_free(g_string_append_c(text, ']'), false);
 }
 
-char *comparand_mismatch(const Comparand *legacy, const Comparand *candidate)
+char *output_mismatch(const OutputHeading *legacy, const OutputHeading *candidate)
 {
     if (!legacy || !candidate)
         return g_strdup_printf("only the %s side has the output \"%s\"",
@@ -158,11 +158,11 @@ static void compare_element(const ElementType *type, const Tolerance *tolerance,
     }
 }
 
-void comparand_compare(const Comparand *comparand, const Tolerance *tolerance, const guchar *legacy,
-                       const guchar *candidate, size_t count, Differences *differences)
+void output_compare(const OutputHeading *heading, const Tolerance *tolerance, const guchar *legacy,
+                    const guchar *candidate, size_t count, Differences *differences)
 {
     enum { BLOCK_ELEMENTS = 64 };
-    size_t bytes = comparand->type->bytes;
+    size_t bytes = heading->type->bytes;
 
     /* Outputs can have billions of elements, most of them with the same bits. */
     for (size_t block = 0; block < count; block += BLOCK_ELEMENTS) {
@@ -170,7 +170,7 @@ void comparand_compare(const Comparand *comparand, const Tolerance *tolerance, c
         if (memcmp(legacy + block * bytes, candidate + block * bytes, (end - block) * bytes) == 0)
             continue;
         for (size_t i = block; i < end; i++)
-            compare_element(comparand->type, tolerance, legacy + i * bytes, candidate + i * bytes,
+            compare_element(heading->type, tolerance, legacy + i * bytes, candidate + i * bytes,
                             differences->seen + i, differences);
     }
     differences->seen += count;
@@ -190,27 +190,27 @@ static char *element_text(const ElementType *type, const guchar *element)
     return g_strdup_printf("%" G_GUINT64_FORMAT, bits);
 }
 
-char *comparand_describe(const Comparand *comparand, const Tolerance *tolerance,
-                         const Differences *differences)
+char *output_describe_differences(const OutputHeading *heading, const Tolerance *tolerance,
+                                  const Differences *differences)
 {
-    guint64 index[COMPARAND_MAX_RANK], rest = differences->first;
+    guint64 index[OUTPUT_MAX_RANK], rest = differences->first;
 
     if (differences->differing == 0)
         return NULL;
-    for (int axis = comparand->rank; axis-- > 0; rest /= comparand->shape[axis])
-        index[axis] = rest % comparand->shape[axis];
+    for (int axis = heading->rank; axis-- > 0; rest /= heading->shape[axis])
+        index[axis] = rest % heading->shape[axis];
 
-    g_autofree char *place = comparand->rank ? list_text(index, comparand->rank) : NULL;
-    g_autofree char *before = element_text(comparand->type, differences->elements[LEGACY]);
-    g_autofree char *after = element_text(comparand->type, differences->elements[CANDIDATE]);
+    g_autofree char *place = heading->rank ? list_text(index, heading->rank) : NULL;
+    g_autofree char *before = element_text(heading->type, differences->elements[LEGACY]);
+    g_autofree char *after = element_text(heading->type, differences->elements[CANDIDATE]);
     g_autofree char *limit =
-        comparand->type->decode
+        heading->type->decode
             ? g_strdup_printf(" by more than the tolerance (absolute %g, relative %g)",
                               tolerance->absolute, tolerance->relative)
             : g_strdup(", and integers must be equal");
     return g_strdup_printf(
         "the candidate's output \"%s\" is %s%s%s, where the legacy side's is %s; "
         "%" G_GUINT64_FORMAT " of %" G_GUINT64_FORMAT " elements differ%s",
-        comparand->name, after, place ? " at " : "", place ? place : "", before,
+        heading->name, after, place ? " at " : "", place ? place : "", before,
         differences->differing, differences->seen, limit);
 }

@@ -3,7 +3,7 @@
 
 #include "core/job/job.h"
 
-enum { COMPARAND_MAX_RANK = 64 };
+enum { OUTPUT_MAX_RANK = 64 };
 
 typedef struct ElementType ElementType;
 
@@ -12,9 +12,9 @@ typedef struct {
     const ElementType *type;
     size_t element_bytes;
     int rank;
-    guint64 shape[COMPARAND_MAX_RANK];
+    guint64 shape[OUTPUT_MAX_RANK];
     guint64 count;
-} Comparand;
+} OutputHeading;
 
 /* What a comparison has found so far. It starts as zeros. */
 typedef struct {
@@ -25,17 +25,17 @@ typedef struct {
 } Differences;
 
 /* Reads an `output` line (docs/worker-protocol.md). An error follows the worker as its subject. */
-bool comparand_parse(const char *text, Comparand *comparand, GError **error);
+bool output_parse_heading(const char *text, OutputHeading *heading, GError **error);
 
 /* Why the sides' outputs cannot be compared element by element, or NULL if they can. A side whose
  * outputs have run out is NULL. The caller frees the text. */
-char *comparand_mismatch(const Comparand *legacy, const Comparand *candidate);
+char *output_mismatch(const OutputHeading *legacy, const OutputHeading *candidate);
 
 /* Compares the next `count` elements. Those with the same bits agree. Otherwise, integers differ,
  * and so does anything that is not finite. */
-void comparand_compare(const Comparand *comparand, const Tolerance *tolerance, const guchar *legacy,
-                       const guchar *candidate, size_t count, Differences *differences);
+void output_compare(const OutputHeading *heading, const Tolerance *tolerance, const guchar *legacy,
+                    const guchar *candidate, size_t count, Differences *differences);
 
 /* A sentence on the differences, or NULL if there are none. The caller frees it. */
-char *comparand_describe(const Comparand *comparand, const Tolerance *tolerance,
-                         const Differences *differences);
+char *output_describe_differences(const OutputHeading *heading, const Tolerance *tolerance,
+                                  const Differences *differences);

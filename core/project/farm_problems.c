@@ -7,18 +7,18 @@
 enum { TITLE_CHARS = 500 };
 
 /* Takes `cause` and `title`. */
-static void add(json_t *ailments, const char *kind, char *cause, char *title)
+static void add(json_t *problems, const char *kind, char *cause, char *title)
 {
     json_t *alert = alert_new(kind);
     g_autofree char *line = text_clip(title, TITLE_CHARS);
 
     json_put_text(alert, "title", line);
-    json_object_set_new(ailments, cause, alert);
+    json_object_set_new(problems, cause, alert);
     g_free(cause);
     g_free(title);
 }
 
-static void find_quarantines(json_t *ailments, const json_t *agent)
+static void find_quarantines(json_t *problems, const json_t *agent)
 {
     const char *name = json_text_or(agent, "name", "");
 
@@ -27,7 +27,7 @@ static void find_quarantines(json_t *ailments, const json_t *agent)
         const char *id = json_text_or(device, "id", "");
 
         if (json_is_object(quarantine))
-            add(ailments, "device", g_strdup_printf("device %s %s", name, id),
+            add(problems, "device", g_strdup_printf("device %s %s", name, id),
                 g_strdup_printf("%s %s on %s is quarantined: %s.", json_text_or(device, "name", ""),
                                 id, name,
                                 json_text_or(quarantine, "reason", "no reason was given")));
@@ -35,7 +35,7 @@ static void find_quarantines(json_t *ailments, const json_t *agent)
 }
 
 /* A queue behind agents that are at work is long, and not stalled. */
-static void find_stall(json_t *ailments, const json_t *agents, const json_t *wait)
+static void find_stall(json_t *problems, const json_t *agents, const json_t *wait)
 {
     int count = (int)json_integer_or(wait, "devices", 1);
     const char *target = json_text(wait, "target"), *idle = NULL, *reason = NULL;
@@ -54,18 +54,18 @@ static void find_stall(json_t *ailments, const json_t *agents, const json_t *wai
     g_autofree char *why =
         idle ? g_strdup_printf("%s has one, but takes none of them (%s)", idle, reason)
              : g_strdup("no agent that is online has one in working order");
-    add(ailments, "queue", g_strconcat("queue ", need, NULL),
+    add(problems, "queue", g_strconcat("queue ", need, NULL),
         g_strdup_printf("Tasks have waited %.0f s for a %s: %s.", json_number_or(wait, "wait_s", 0),
                         need, why));
 }
 
-json_t *ailments_find(const json_t *agents, const json_t *waits)
+json_t *farm_problems_find(const json_t *agents, const json_t *waits)
 {
-    json_t *ailments = json_object();
+    json_t *problems = json_object();
 
     json_each (agent, agents)
-        find_quarantines(ailments, agent);
+        find_quarantines(problems, agent);
     json_each (wait, waits)
-        find_stall(ailments, agents, wait);
-    return ailments;
+        find_stall(problems, agents, wait);
+    return problems;
 }

@@ -7,4 +7,4 @@
  *
  *   agents  [{"name", "devices", "online", "unavailable": why, "busy": whether it has a task}]
  *   waits   [{"target", "devices": a count, "wait_s"}], of tasks that have been queued too long */
-json_t *ailments_find(const json_t *agents, const json_t *waits);
+json_t *farm_problems_find(const json_t *agents, const json_t *waits);

@@ -62,14 +62,14 @@ Test(spool, object_stores_are_pruned_by_age_and_size_unless_in_use)
 
     shell_ok("for days in 1 2 3 40; do mkdir -p objects/$days && head -c 1M /dev/urandom "
              ">objects/$days/pack && touch -d \"$days days ago\" objects/$days; done");
-    stores_prune(scratch_dir(), 1e9);
+    object_stores_prune(scratch_dir(), 1e9);
     shell_ok("test \"$(echo objects/*)\" = 'objects/1 objects/2 objects/3'");
-    stores_prune(scratch_dir(), 2.5e6);
+    object_stores_prune(scratch_dir(), 2.5e6);
     shell_ok("test \"$(echo objects/*)\" = 'objects/1 objects/2'");
-    objects_free(stores_open(scratch_dir(), "project", &pin, NULL, NULL));
-    stores_prune(scratch_dir(), 0);
+    objects_free(object_stores_open(scratch_dir(), "project", &pin, NULL, NULL));
+    object_stores_prune(scratch_dir(), 0);
     shell_ok("test $(ls objects | wc -l) = 1 && test -d objects/*/trees");
     lock_release(pin);
-    stores_prune(scratch_dir(), 0);
+    object_stores_prune(scratch_dir(), 0);
     shell_ok("rmdir objects");
 }

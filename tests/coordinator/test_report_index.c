@@ -5,7 +5,7 @@
 
 #define ROW(members) "{'metric': 'time', 'comparison': 'commits', " members "}"
 
-Test(outline, each_case_gets_its_own_readings_and_no_others)
+Test(report_index, each_case_gets_its_own_readings_and_no_others)
 {
     g_autoptr(json_t) report = json_from("{'job': 'j', 'cases': [" ROW(
         "'name': 'a', 'axes': {'n': "
@@ -41,7 +41,7 @@ Test(outline, each_case_gets_its_own_readings_and_no_others)
         "    {'name': 'Radix/8', 'axes': {'own': 2}, 'parameters': {'bits': 8}, 'slices': [2]},"
         "    {'name': 'a', 'slices': [3]}]}]}]},"
         " {'target': 'u', 'rounds': []}]");
-    g_autoptr(json_t) outline = outline_split(report, tasks);
+    g_autoptr(json_t) outline = report_index_split(report, tasks);
 
     assert_json(outline, "report", "{'job': 'j', 'cases': []}");
     cr_assert_eq(json_array_size(json_at(outline, "keys")), 4);
@@ -51,7 +51,7 @@ Test(outline, each_case_gets_its_own_readings_and_no_others)
     assert_json(outline, "excerpts.2.visits.0.1.candidate.0.slices", "[2]");
     assert_json(outline, "excerpts.2.visits.0.1.legacy", "[]");
 
-    outline_join(json_at(outline, "rounds.0"), json_at(outline, "excerpts.0.visits"));
+    report_index_join(json_at(outline, "rounds.0"), json_at(outline, "excerpts.0.visits"));
     assert_json(
         outline, "rounds.0",
         "[{'comparison': 'variants', 'visits': []}, {'comparison': 'commits', 'telemetry': 7,"
@@ -66,7 +66,7 @@ static char *evidence_of(json_t *report)
     return evidence_render(evidence, FORMAT_MARKDOWN, G_MAXSIZE);
 }
 
-Test(outline, a_large_runs_brief_gives_the_same_evidence)
+Test(report_index, a_large_runs_brief_gives_the_same_evidence)
 {
     static const char *const verdicts[] = {"unchanged", "regression", "unchanged", "failed",
                                            "inconclusive"};
@@ -84,7 +84,7 @@ Test(outline, a_large_runs_brief_gives_the_same_evidence)
         json_object_set_new(row, "whole_command", json_boolean(i == 20));
         json_array_append_new(json_object_get(report, "cases"), row);
     }
-    g_autoptr(json_t) outline = outline_split(report, NULL);
+    g_autoptr(json_t) outline = report_index_split(report, NULL);
     g_autofree char *whole = evidence_of(report);
     g_autofree char *brief = evidence_of(json_object_get(outline, "brief"));
     cr_assert_null(json_at(outline, "brief.cases.0.name"));
@@ -94,9 +94,9 @@ Test(outline, a_large_runs_brief_gives_the_same_evidence)
     cr_assert_str_eq(brief, whole);
 }
 
-Test(outline, words_have_nothing_that_a_query_would_read_as_syntax)
+Test(report_index, words_have_nothing_that_a_query_would_read_as_syntax)
 {
-    g_autofree char *words = outline_words("BM_RadixSort<Größe>/n=8 ':*&\\", true);
+    g_autofree char *words = report_index_words("BM_RadixSort<Größe>/n=8 ':*&\\", true);
     cr_assert_str_eq(words, "bm radixsort sort größe n 8");
 }
 

@@ -2,7 +2,7 @@
 #include "core/protocol/round.h"
 #include "tests/support/reports.h"
 
-Test(skim, it_passes_a_usual_round_and_no_mutation_that_the_full_check_refuses)
+Test(round_precheck, it_passes_a_usual_round_and_no_mutation_that_the_full_check_refuses)
 {
     static const char alphabet[] = "{}[]\",:\\-+.0019eEu tn\n\xc3";
     g_autoptr(json_t) round =
@@ -16,7 +16,7 @@ Test(skim, it_passes_a_usual_round_and_no_mutation_that_the_full_check_refuses)
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     int passed = 0;
 
-    cr_assert(skim_round(line));
+    cr_assert(round_precheck(line));
     for (int i = 0; i < 100000; i++) {
         g_autoptr(GString) text = g_string_new(line);
         for (int edits = g_rand_int_range(random, 1, 4); edits > 0; edits--) {
@@ -26,7 +26,7 @@ Test(skim, it_passes_a_usual_round_and_no_mutation_that_the_full_check_refuses)
                 g_string_insert_c(text, at,
                                   alphabet[g_rand_int_range(random, 0, sizeof alphabet - 1)]);
         }
-        if (!skim_round(text->str))
+        if (!round_precheck(text->str))
             continue;
         g_autoptr(json_t) read = json_loads(text->str, 0, NULL);
         if (!read || !round_check(read, NULL) || strchr(text->str, '\n'))

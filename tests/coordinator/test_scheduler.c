@@ -118,12 +118,12 @@ static void expect_despair(const char *need_text, const char *kit, const char *e
     g_autofree char *text = g_strdup_printf("[{'name': 'a', %s}]", kit);
     g_autoptr(json_t) need = json_from(need_text);
     g_autoptr(json_t) kits = json_from(text);
-    g_autofree char *why = need_despair(need, kits, 60);
+    g_autofree char *why = requirement_why_unschedulable(need, kits, 60);
 
     assert_contains(why ? why : "hope", expected);
 }
 
-Test(need, the_reason_for_giving_up_is_named)
+Test(requirement, the_reason_for_giving_up_is_named)
 {
     expect_despair("{'target': 'h100'}", "'missed_s': 59, 'hello': " ONE_GPU, "hope");
     expect_despair("{'target': 'h100'}", "'unchanged_s': 999, 'hello': " ONE_GPU, "hope");

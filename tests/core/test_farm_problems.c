@@ -9,15 +9,15 @@ static json_t *find(const char *agents, const char *waits)
     g_autoptr(json_t) fleet = json_from(agents);
     g_autoptr(json_t) queue = json_from(waits);
 
-    return ailments_find(fleet, queue);
+    return farm_problems_find(fleet, queue);
 }
 
-static const char *stall_of(const json_t *ailments)
+static const char *stall_of(const json_t *problems)
 {
-    return json_text_or(json_object_get(ailments, "queue device labelled \"h100\""), "title", "");
+    return json_text_or(json_object_get(problems, "queue device labelled \"h100\""), "title", "");
 }
 
-Test(ailments, a_queue_behind_a_busy_agent_is_not_stalled)
+Test(farm_problems, a_queue_behind_a_busy_agent_is_not_stalled)
 {
     g_autoptr(json_t) found =
         find("[{'name': 'a', 'online': true, 'busy': true, 'devices': [" H100 "}]}]", WAIT);
@@ -25,7 +25,7 @@ Test(ailments, a_queue_behind_a_busy_agent_is_not_stalled)
     cr_expect_eq(json_object_size(found), 0);
 }
 
-Test(ailments, a_stall_says_whether_anyone_could_have_helped)
+Test(farm_problems, a_stall_says_whether_anyone_could_have_helped)
 {
     g_autoptr(json_t) silent =
         find("[{'name': 'a', 'online': false, 'busy': true, 'devices': [" H100 "}]}]", WAIT);
@@ -37,7 +37,7 @@ Test(ailments, a_stall_says_whether_anyone_could_have_helped)
     assert_contains(stall_of(idle), "a has one, but takes none of them (no space)");
 }
 
-Test(ailments, a_quarantine_is_named_with_its_reason)
+Test(farm_problems, a_quarantine_is_named_with_its_reason)
 {
     g_autoptr(json_t) found =
         find("[{'name': 'a', 'devices': [" H100 ", 'quarantined': {'reason': 'Xid 79'}}]}]", "[]");

@@ -5,26 +5,26 @@
 
 static const Tolerance loose = {true, .relative = 0.01, .absolute = 0.001};
 
-static Comparand parse(const char *text)
+static OutputHeading parse(const char *text)
 {
-    Comparand comparand;
+    OutputHeading heading;
 
-    cr_assert(comparand_parse(text, &comparand, NULL), "%s", text);
-    return comparand;
+    cr_assert(output_parse_heading(text, &heading, NULL), "%s", text);
+    return heading;
 }
 
 static char *compare(const char *type_and_shape, const void *legacy, const void *candidate)
 {
     g_autofree char *text = g_strconcat("output name=y ", type_and_shape, NULL);
-    Comparand comparand = parse(text);
+    OutputHeading heading = parse(text);
     Differences differences = {0};
 
     /* In two parts, as a large output is. */
-    size_t half = comparand.count / 2, offset = half * comparand.element_bytes;
-    comparand_compare(&comparand, &loose, legacy, candidate, half, &differences);
-    comparand_compare(&comparand, &loose, (const guchar *)legacy + offset,
-                      (const guchar *)candidate + offset, comparand.count - half, &differences);
-    return comparand_describe(&comparand, &loose, &differences);
+    size_t half = heading.count / 2, offset = half * heading.element_bytes;
+    output_compare(&heading, &loose, legacy, candidate, half, &differences);
+    output_compare(&heading, &loose, (const guchar *)legacy + offset,
+                   (const guchar *)candidate + offset, heading.count - half, &differences);
+    return output_describe_differences(&heading, &loose, &differences);
 }
 
 static bool agree(double legacy, double candidate)
@@ -33,21 +33,21 @@ static bool agree(double legacy, double candidate)
     return !difference;
 }
 
-Test(comparand, the_bound_is_absolute_plus_relative_to_the_legacy_value)
+Test(output_compare, the_bound_is_absolute_plus_relative_to_the_legacy_value)
 {
     cr_expect(agree(100, 101) && agree(-100, -99) && agree(0, 0.001) && agree(0.0, -0.0));
     cr_expect(!agree(100, 101.002) && !agree(0, 0.0011));
     cr_expect(agree(100, 99.0005) && !agree(99.0005, 100));
 }
 
-Test(comparand, what_is_not_finite_agrees_only_with_the_same_bits)
+Test(output_compare, what_is_not_finite_agrees_only_with_the_same_bits)
 {
     cr_expect(agree(INFINITY, INFINITY) && agree(NAN, NAN));
     cr_expect(!agree(1, NAN) && !agree(NAN, 1) && !agree(NAN, -NAN));
     cr_expect(!agree(INFINITY, 1e308) && !agree(INFINITY, -INFINITY));
 }
 
-Test(comparand, a_difference_names_the_index_the_values_and_the_count)
+Test(output_compare, a_difference_names_the_index_the_values_and_the_count)
 {
     g_autofree char *text = compare("type=f32 shape=2,3", (float[]){1, 2, 3, 4, 5, 6},
                                     (float[]){1.001F, 2, 3, 4, 5.5F, NAN});
@@ -57,7 +57,7 @@ Test(comparand, a_difference_names_the_index_the_values_and_the_count)
                            "0.001, relative 0.01)");
 }
 
-Test(comparand, half_precision_is_decoded)
+Test(output_compare, half_precision_is_decoded)
 {
     static const struct {
         const char *type;
@@ -84,7 +84,7 @@ Test(comparand, half_precision_is_decoded)
     }
 }
 
-Test(comparand, integers_stay_exact)
+Test(output_compare, integers_stay_exact)
 {
     g_autofree char *text =
         compare("type=i64 shape=", &(gint64){G_MININT64}, &(gint64){G_MININT64 + 1});
@@ -94,26 +94,26 @@ Test(comparand, integers_stay_exact)
     assert_contains(text, "integers must be equal");
 }
 
-Test(comparand, outputs_of_another_form_do_not_match)
+Test(output_compare, outputs_of_another_form_do_not_match)
 {
     static const char *const rows[][2] = {
         {"output name=y type=f32 shape=3,2", "is f32[3, 2], and the legacy side's is f32[2, 3]"},
         {"output name=y type=f16 shape=2,3", "is f16[2, 3]"},
         {"output name=z type=f32 shape=2,3", "\"z\" where the legacy side has \"y\""},
     };
-    Comparand legacy = parse("output name=y type=f32 shape=2,3 novel=1");
-    g_autofree char *missing = comparand_mismatch(&legacy, NULL);
+    OutputHeading legacy = parse("output name=y type=f32 shape=2,3 novel=1");
+    g_autofree char *missing = output_mismatch(&legacy, NULL);
 
-    cr_expect_null(comparand_mismatch(&legacy, &legacy));
+    cr_expect_null(output_mismatch(&legacy, &legacy));
     assert_contains(missing, "only the legacy side has the output \"y\"");
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
-        Comparand candidate = parse(rows[i][0]);
-        g_autofree char *text = comparand_mismatch(&legacy, &candidate);
+        OutputHeading candidate = parse(rows[i][0]);
+        g_autofree char *text = output_mismatch(&legacy, &candidate);
         assert_contains(text, rows[i][1]);
     }
 }
 
-Test(comparand, a_bad_heading_is_explained)
+Test(output_compare, a_bad_heading_is_explained)
 {
     static const char *const rows[][2] = {
         {"", "no line"},
@@ -124,7 +124,7 @@ Test(comparand, a_bad_heading_is_explained)
 
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
         g_autoptr(GError) error = NULL;
-        cr_assert_not(comparand_parse(rows[i][0], &(Comparand){0}, &error));
+        cr_assert_not(output_parse_heading(rows[i][0], &(OutputHeading){0}, &error));
         assert_contains(error->message, rows[i][1]);
     }
 }

@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "coordinator/dispatch/agent_connection.h"
+#include "coordinator/runs/reports.h"
 #include "coordinator/scheduler/requirement.h"
 #include "coordinator/store/report_index.h"
-#include "coordinator/web/access.h"
 #include "core/job/shard.h"
 #include "core/page/pages.h"
 #include "core/project/drift.h"
@@ -49,23 +49,23 @@ static json_t *make_tasks(const Run *run)
     return tasks;
 }
 
-static void store(json_t *tasks, const Entry *entry)
+static void store(json_t *tasks, const AgentEvent *entry)
 {
     json_t *task = json_array_get(tasks, (size_t)entry->lease.task - 1);
     g_autoptr(json_t) body = json_loads(entry->body, JSON_DECODE_ANY, NULL);
 
     /* A batch has one body a line. */
     g_assert(body && !strchr(entry->body, '\n'));
-    g_assert(entry->kind != ENTRY_ROUND || round_check(body, NULL));
+    g_assert(entry->kind != AGENT_EVENT_ROUND || round_check(body, NULL));
     if (!task || json_object_get(task, "result"))
         return;
-    if (entry->kind == ENTRY_ROUND)
+    if (entry->kind == AGENT_EVENT_ROUND)
         json_array_append(json_object_get(task, "rounds"), body);
-    else if (entry->kind == ENTRY_RESULT || entry->kind == ENTRY_LOSS)
+    else if (entry->kind == AGENT_EVENT_RESULT || entry->kind == AGENT_EVENT_LOSS)
         json_object_set(task, "result", body);
 }
 
-static void offer_work(Scheduler *scheduler, Peer *peer, json_t *hello)
+static void offer_work(Scheduler *scheduler, AgentConnection *peer, json_t *hello)
 {
     g_autoptr(json_t) lanes = json_loads(
         "[{\"lane\": 1, \"device_count\": 1, \"tasks\": [{\"id\": 1}]}, {\"lane\": 2, \"target\":"
@@ -75,27 +75,27 @@ static void offer_work(Scheduler *scheduler, Peer *peer, json_t *hello)
     g_autoptr(json_t) farm = json_pack("{s[O]}", "agents", hello);
     bool more;
 
-    g_free(need_kit(hello));
+    g_free(requirement_hardware_class(hello));
     json_each (lane, lanes)
-        g_free(need_despair(lane, kits, 0));
+        g_free(requirement_why_unschedulable(lane, kits, 0));
     check_page(page_farm(&site, farm));
-    peer_update(peer, 0);
+    agent_connection_update(peer, 0);
     g_autoptr(json_t) bookings = scheduler_plan(scheduler, &(Queue){lanes, 2, NULL, 0}, &more);
     json_each (booking, bookings) {
         json_put_integer(booking, "attempt", 1);
-        peer_hold(peer, booking, 0);
+        agent_connection_hold(peer, booking, 0);
     }
 }
 
 /* A member "frame" stands for the message's second frame: as an object, or as its bytes. */
-static Entry *read_record(json_t *body)
+static AgentEvent *read_record(json_t *body)
 {
     const json_t *value = json_object_get(body, "frame");
     g_autofree char *text =
         json_is_object(value) ? json_to_line(value) : g_strdup(json_string_value(value));
     g_autoptr(GBytes) frame = text ? g_bytes_new(text, strlen(text)) : NULL;
 
-    return entry_of_record("agent", body, frame);
+    return agent_event_of_record("agent", body, frame);
 }
 
 static void converse(const json_t *input, json_t *tasks)
@@ -103,42 +103,43 @@ static void converse(const json_t *input, json_t *tasks)
     g_autoptr(Scheduler) scheduler = scheduler_new();
     g_autoptr(GBytes) route = g_bytes_new_static("route", 5);
     g_autoptr(json_t) greeting = json_pack("{ss}", "session", "session");
-    Peer *peer = NULL;
+    AgentConnection *peer = NULL;
 
     json_each (body, input) {
-        g_autoptr(GPtrArray) entries = entries_new();
+        g_autoptr(GPtrArray) entries = agent_events_new();
         WireType type = wire_type(body);
 
         if (type == WIRE_HELLO && devices_are_valid(json_object_get(body, "devices"))) {
-            peer_free(peer);
-            peer = peer_new(scheduler, &(Message){body, NULL, route, "key", "agent"}, greeting, 0);
+            agent_connection_free(peer);
+            peer = agent_connection_new(scheduler, &(Message){body, NULL, route, "key", "agent"},
+                                        greeting, 0);
             offer_work(scheduler, peer, body);
         } else if (peer && type == WIRE_HEARTBEAT) {
-            peer_beat(peer, body, (double)body_index, entries);
+            agent_connection_beat(peer, body, (double)body_index, entries);
         } else if (type == WIRE_RECORD) {
             g_ptr_array_add(entries, read_record(body));
         }
         for (guint i = 0; i < entries->len; i++) {
-            Entry *entry = entries->pdata[i];
-            entry->fate = FATE_STORED;
+            AgentEvent *entry = entries->pdata[i];
+            entry->stored_as = STORE_DONE;
             store(tasks, entry);
             if (peer)
-                peer_settle(peer, entry, (double)body_index);
+                agent_connection_settle(peer, entry, (double)body_index);
         }
     }
-    peer_free(peer);
+    agent_connection_free(peer);
 }
 
 static void draw_cases(const json_t *report, const json_t *tasks)
 {
-    g_autoptr(json_t) outline = outline_split(report, tasks);
+    g_autoptr(json_t) outline = report_index_split(report, tasks);
 
     json_each (excerpt, json_object_get(outline, "excerpts")) {
         if (excerpt_index == DRAWN_CASES)
             break;
         g_autoptr(json_t) rounds = json_deep_copy(json_array_get(
             json_object_get(outline, "rounds"), (size_t)json_integer_or(excerpt, "task", -1)));
-        outline_join(rounds, json_object_get(excerpt, "visits"));
+        report_index_join(rounds, json_object_get(excerpt, "visits"));
         check_page(page_case(&site, json_object_get(outline, "report"),
                              json_object_get(excerpt, "result"), rounds));
     }
@@ -147,9 +148,10 @@ static void draw_cases(const json_t *report, const json_t *tasks)
 static void report_on(const Run *run, json_t *tasks)
 {
     json_each (task, tasks) {
-        Entry *loss = entry_new_loss("agent", (Lease){(gint64)task_index + 1, 1}, "went silent");
+        AgentEvent *loss =
+            agent_event_new_loss("agent", (Lease){(gint64)task_index + 1, 1}, "went silent");
         store(tasks, loss);
-        entry_free(loss);
+        agent_event_free(loss);
     }
     g_autoptr(json_t) report = report_build("1", run, tasks);
     g_autoptr(json_t) facts = history_facts(run->doc, report);
@@ -165,7 +167,7 @@ static void report_on(const Run *run, json_t *tasks)
     g_free(page_cases_csv(report));
     draw_cases(report, tasks);
     check_page(page_run(&site, report, NULL));
-    access_withhold(report);
+    reports_withhold_logs(report);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -70,7 +70,7 @@ static void plan_first_rounds(const Task *task)
         g_autoptr(json_t) round = schedule_next(schedule);
         const json_t *visit = json_array_get(json_object_get(round, "visits"), 0);
 
-        handover_find(task, comparison->revision[LEGACY], comparison->variant[LEGACY]);
+        build_transfer_find(task, comparison->revision[LEGACY], comparison->variant[LEGACY]);
         if (visit) {
             g_autoptr(json_t) point =
                 comparison_point(comparison, job, LEGACY, json_object_get(visit, "point"));

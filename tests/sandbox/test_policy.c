@@ -50,9 +50,9 @@ static char *refusal(const char *policy, const char *run_text)
     g_autoptr(Sandbox) sandbox = load(policy, NULL);
     g_autoptr(json_t) run = json_from(run_text);
     g_autoptr(GError) error = NULL;
-    g_autoptr(Cell) cell = cell_new(sandbox, run, NULL, (char *[]){NULL}, &error);
+    g_autoptr(ExecEnv) exec = exec_env_new(sandbox, run, NULL, (char *[]){NULL}, &error);
 
-    return g_strdup(cell ? "" : error->message);
+    return g_strdup(exec ? "" : error->message);
 }
 
 Test(policy, without_a_sandbox_jobs_are_refused_by_default_and_a_strangers_always)
@@ -88,15 +88,15 @@ Test(policy, strangers_and_forks_get_no_secret_and_compiler_caches_of_their_own)
     write_file("word", "made-up-value");
     shell_ok("mkdir -p side/src side/prefix side/home side/tmp");
     json_each (run, runs) {
-        g_autoptr(Cell) cell = cell_new(sandbox, run, job, (char *[]){NULL}, NULL);
+        g_autoptr(ExecEnv) exec = exec_env_new(sandbox, run, job, (char *[]){NULL}, NULL);
         ProcessSpec spec = {.argv = (const char *[]){"/bin/sh", "-c", "printf ${#WORD}", NULL},
                             .dir = "/",
                             .env = (char *[]){NULL}};
-        cr_assert(cell_enter(cell, side_dir, side_dir, NULL));
-        g_autofree char *length = cell_run(cell, CELL_RUN, spec, "sh", 60, NULL);
+        cr_assert(exec_env_enter(exec, side_dir, side_dir, NULL));
+        g_autofree char *length = exec_env_run(exec, EXEC_RUN, spec, "sh", 60, NULL);
         bool withheld = json_text(run, "trust") || json_flag(run, "fork");
         cr_expect_str_eq(length, withheld ? "0" : "13");
-        cr_expect_eq(json_array_size(cell_warnings(cell)), withheld);
+        cr_expect_eq(json_array_size(exec_env_warnings(exec)), withheld);
 
         for (Side side = LEGACY; side <= CANDIDATE; side++) {
             Task task = {.run = &(Run){.doc = run}, .sandbox = sandbox, .cache_dir = "state"};
@@ -119,10 +119,10 @@ Test(policy, a_virtual_environment_reaches_its_python_through_a_linked_folder)
     write_file("3.12.1/bin/python3.12", "#!/bin/sh\nprintf found\n");
     shell_ok("mkdir -p 3.12.1/lib venv/bin venv/lib && chmod -R a+rx . && ln -s 3.12.1 3.12 &&"
              " ln -s $PWD/3.12/bin/python3.12 venv/bin/python && ln -s python venv/bin/python3");
-    g_autoptr(Cell) cell = cell_new(sandbox, NULL, NULL, env, NULL);
+    g_autoptr(ExecEnv) exec = exec_env_new(sandbox, NULL, NULL, env, NULL);
     ProcessSpec spec = {
         .argv = (const char *[]){"/bin/sh", "-c", "python3 || :", NULL}, .dir = "/", .env = env};
-    g_autofree char *said = cell_run(cell, CELL_PROBE, spec, "sh", 60, NULL);
+    g_autofree char *said = exec_env_run(exec, EXEC_PROBE, spec, "sh", 60, NULL);
     cr_expect_str_eq(said, "found");
 }
 
@@ -130,7 +130,7 @@ static void expect_nodes(const char *devices_text, const char *expected)
 {
     g_autoptr(json_t) devices = json_from(devices_text);
     g_autoptr(json_t) lost = json_array();
-    g_autoptr(json_t) nodes = nodes_find(scratch_dir(), devices, lost);
+    g_autoptr(json_t) nodes = device_nodes_find(scratch_dir(), devices, lost);
 
     json_array_extend(nodes, lost);
     g_autofree char *text = json_join(nodes, " ");

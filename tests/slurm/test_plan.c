@@ -31,40 +31,41 @@ Test(plan, each_job_has_a_fate_and_a_cause)
 {
     static const struct {
         const char *job, *line; /* the state, status, node, name and reason */
-        SlurmFate fate;
+        SlurmFate stored_as;
         const char *why, *kind;
     } rows[] = {
-        {"'submitted_s': 60", NULL, .fate = SLURM_WAITS},
-        {"'submitted_s': 100", NULL, .fate = SLURM_OVER, "never reached Slurm"},
-        {"'id': 1", NULL, .fate = SLURM_FAILS, "no longer known"},
-        {"'submitted_s': 1e6", "PENDING|0||a|Priority", .fate = SLURM_WAITS},
-        {"", "PENDING|0||a|QOSMaxJobsPerUserLimit", .fate = SLURM_WAITS},
-        {"", "PENDING|0||a|ReqNodeNotAvail, UnavailableNodes:n1", .fate = SLURM_WAITS},
-        {"", "PENDING|0||a|QOSMaxWallDurationPerJobLimit", .fate = SLURM_FAILS, "can never start"},
-        {"'submitted_s': 1e6", "CONFIGURING|0|n1|a|None", .fate = SLURM_WAITS},
-        {"'started_s': 299", "RUNNING|0|n1|a|None", .fate = SLURM_RUNS},
-        {"'started_s': 301", "RUNNING|0|n1|a|None", .fate = SLURM_FAILS,
+        {"'submitted_s': 60", NULL, .stored_as = SLURM_WAITS},
+        {"'submitted_s': 100", NULL, .stored_as = SLURM_OVER, "never reached Slurm"},
+        {"'id': 1", NULL, .stored_as = SLURM_FAILS, "no longer known"},
+        {"'submitted_s': 1e6", "PENDING|0||a|Priority", .stored_as = SLURM_WAITS},
+        {"", "PENDING|0||a|QOSMaxJobsPerUserLimit", .stored_as = SLURM_WAITS},
+        {"", "PENDING|0||a|ReqNodeNotAvail, UnavailableNodes:n1", .stored_as = SLURM_WAITS},
+        {"", "PENDING|0||a|QOSMaxWallDurationPerJobLimit", .stored_as = SLURM_FAILS,
+         "can never start"},
+        {"'submitted_s': 1e6", "CONFIGURING|0|n1|a|None", .stored_as = SLURM_WAITS},
+        {"'started_s': 299", "RUNNING|0|n1|a|None", .stored_as = SLURM_RUNS},
+        {"'started_s': 301", "RUNNING|0|n1|a|None", .stored_as = SLURM_FAILS,
          "never connected to tcp://f:1"},
-        {"'started_s': 301, " HELLO, "RUNNING|0|n1|a|None", .fate = SLURM_RUNS},
-        {"'started_s': 361, " HELLO, "RUNNING|0|n1|a|None", .fate = SLURM_FAILS,
+        {"'started_s': 301, " HELLO, "RUNNING|0|n1|a|None", .stored_as = SLURM_RUNS},
+        {"'started_s': 361, " HELLO, "RUNNING|0|n1|a|None", .stored_as = SLURM_FAILS,
          "was given no task"},
-        {"'started_s': 1e6, 'worked': true", "RUNNING|0|n1|a|None", .fate = SLURM_RUNS},
-        {"'worked': true", "TIMEOUT|0|n1|a|TimeLimit", .fate = SLURM_OVER, "ended as TIMEOUT"},
-        {"", "PREEMPTED|0|n1|a|None", .fate = SLURM_OVER, "PREEMPTED"},
-        {"'withdrawn': true", "CANCELLED|0||a|None", .fate = SLURM_OVER, "CANCELLED"},
-        {"'withdrawn': true", "RUNNING|0|n1|a|None", .fate = SLURM_RUNS},
-        {"", "CANCELLED|0||a|None", .fate = SLURM_FAILS, "CANCELLED"},
-        {"", "FAILED|18176|n1|a|NonZeroExitCode", .fate = SLURM_FAILS,
+        {"'started_s': 1e6, 'worked': true", "RUNNING|0|n1|a|None", .stored_as = SLURM_RUNS},
+        {"'worked': true", "TIMEOUT|0|n1|a|TimeLimit", .stored_as = SLURM_OVER, "ended as TIMEOUT"},
+        {"", "PREEMPTED|0|n1|a|None", .stored_as = SLURM_OVER, "PREEMPTED"},
+        {"'withdrawn': true", "CANCELLED|0||a|None", .stored_as = SLURM_OVER, "CANCELLED"},
+        {"'withdrawn': true", "RUNNING|0|n1|a|None", .stored_as = SLURM_RUNS},
+        {"", "CANCELLED|0||a|None", .stored_as = SLURM_FAILS, "CANCELLED"},
+        {"", "FAILED|18176|n1|a|NonZeroExitCode", .stored_as = SLURM_FAILS,
          "status 71: the pool's \"setup\" failed (see the logs in /s on n1)"},
-        {"", "FAILED|1||a|BadConstraints", .fate = SLURM_FAILS, "failed (BadConstraints)"},
-        {"'started_s': 60, " HELLO, "COMPLETED|0|n1|a|None", .fate = SLURM_OVER, "not needed",
+        {"", "FAILED|1||a|BadConstraints", .stored_as = SLURM_FAILS, "failed (BadConstraints)"},
+        {"'started_s': 60, " HELLO, "COMPLETED|0|n1|a|None", .stored_as = SLURM_OVER, "not needed",
          "'waited_s': 5"},
-        {HELLO, "COMPLETED|0|n1|a|None", .fate = SLURM_FAILS, "no healthy set of 2 devices",
+        {HELLO, "COMPLETED|0|n1|a|None", .stored_as = SLURM_FAILS, "no healthy set of 2 devices",
          "'waited_s': 5, 'device_count': 2"},
-        {HELLO, "COMPLETED|0|n1|a|None", .fate = SLURM_FAILS, "of the model H200",
+        {HELLO, "COMPLETED|0|n1|a|None", .stored_as = SLURM_FAILS, "of the model H200",
          "'waited_s': 5, 'model': 'H200'"},
         {"'hello': {'devices': [" H100 "], 'sandbox_reason': 'no bwrap'}", "COMPLETED|0|n1|a|None",
-         .fate = SLURM_FAILS, "no sandbox: no bwrap"},
+         .stored_as = SLURM_FAILS, "no sandbox: no bwrap"},
     };
     g_autoptr(json_t) settings =
         object_from("'coordinators': ['tcp://f:1'], 'pools': [{'target': 'h100', 'state': '/s'}]");
@@ -77,8 +78,8 @@ Test(plan, each_job_has_a_fate_and_a_cause)
         g_autoptr(json_t) queue = slurm_parse_queue(line, "");
         g_autofree char *why = NULL;
 
-        cr_assert_eq(slurm_judge(&pool, kind, job, json_object_get(queue, "1"), &why), rows[i].fate,
-                     "row %zu", i);
+        cr_assert_eq(slurm_judge(&pool, kind, job, json_object_get(queue, "1"), &why),
+                     rows[i].stored_as, "row %zu", i);
         cr_assert_eq(!why, !rows[i].why, "row %zu", i);
         if (why)
             assert_contains(why, rows[i].why);

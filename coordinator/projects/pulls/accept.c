@@ -43,7 +43,7 @@ bool pull_note_shown(Pull *pull, const json_t *evidence, bool pending, GError **
         return true;
     /* Ids rise with time, so whatever is there now was written before these findings could be read.
      */
-    g_autoptr(json_t) comments = forge_comments(pull->steward->forge, pull->number, error);
+    g_autoptr(json_t) comments = forge_comments(pull->context->forge, pull->number, error);
     if (!comments)
         return false;
     gint64 after =

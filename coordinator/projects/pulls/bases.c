@@ -4,22 +4,22 @@
 #include "coordinator/store/projects/pulls.h"
 
 /* Takes `question`. */
-static json_t *ask(const Steward *steward, json_t *question, const char *key, GError **error)
+static json_t *ask(const ProjectContext *context, json_t *question, const char *key, GError **error)
 {
     g_autoptr(json_t) owned = question;
     g_autoptr(json_t) survey =
-        sources_survey(steward->farm, steward->project->repository, owned, error);
+        sources_survey(context->farm, context->project->repository, owned, error);
 
     return survey ? json_incref(json_object_get(survey, key)) : json_null();
 }
 
-static bool check_base(const Steward *steward, gint64 number, json_t *state, const char *tip,
+static bool check_base(const ProjectContext *context, gint64 number, json_t *state, const char *tip,
                        GError **error)
 {
-    const char *project = steward->project->name;
+    const char *project = context->project->name;
     g_autoptr(GError) why = NULL;
     g_autoptr(json_t) merge_base =
-        ask(steward,
+        ask(context,
             json_pack("{ss ss sb}", "base", tip, "head", json_text(state, "head"), "changes", true),
             "merge_base", &why);
 
@@ -29,16 +29,16 @@ static bool check_base(const Steward *steward, gint64 number, json_t *state, con
     if (json_equal(merge_base, json_object_get(state, "merge_base")) ||
         json_equal(merge_base, json_object_get(state, "head"))) {
         json_put_text(state, "base_tip", tip);
-        return store_pull_state(steward->db, project, number, state, error);
+        return store_pull_state(context->db, project, number, state, error);
     }
     json_put_text(state, "outdated", "the merge base changed");
-    return store_pull_state(steward->db, project, number, state, error) &&
-           store_wake_pull(steward->db, project, number, error);
+    return store_pull_state(context->db, project, number, state, error) &&
+           store_wake_pull(context->db, project, number, error);
 }
 
-bool pull_check_bases(const Steward *steward, GError **error)
+bool pull_check_bases(const ProjectContext *context, GError **error)
 {
-    g_autoptr(json_t) pulls = store_planned_pulls(steward->db, steward->project->name, error);
+    g_autoptr(json_t) pulls = store_planned_pulls(context->db, context->project->name, error);
     g_autoptr(json_t) tips = json_object();
 
     json_each (row, pulls) {
@@ -49,10 +49,10 @@ bool pull_check_bases(const Steward *steward, GError **error)
         if (!json_object_get(tips, base))
             json_object_set_new(
                 tips, base,
-                ask(steward, json_pack("{ss+}", "head", "refs/heads/", base), "head", NULL));
+                ask(context, json_pack("{ss+}", "head", "refs/heads/", base), "head", NULL));
         const char *tip = json_text(tips, base);
         if (tip && !json_text_is(state, "base_tip", tip) &&
-            !check_base(steward, json_integer_or(row, "number", 0), state, tip, error))
+            !check_base(context, json_integer_or(row, "number", 0), state, tip, error))
             return false;
     }
     return pulls != NULL;

@@ -60,7 +60,7 @@ static void count_notices(json_t *state, const json_t *evidence, const Summary *
 static char *write_comment(const Pull *pull, const json_t *evidence, const char *notice_mark)
 {
     g_autofree char *text = evidence_render(
-        evidence, FORMAT_MARKDOWN, forge_comment_limit(pull->steward->forge) - FRAME_BYTES);
+        evidence, FORMAT_MARKDOWN, forge_comment_limit(pull->context->forge) - FRAME_BYTES);
     g_autofree char *digest = text_digest(text, 16);
     const char *author = json_text_or(pull->state, "author", "");
     /* A mention that came back with an edit would notify again, so it stays. */
@@ -76,8 +76,8 @@ static char *write_comment(const Pull *pull, const json_t *evidence, const char 
 static bool publish_comment(Pull *pull, const json_t *evidence, const Summary *summary,
                             GError **error)
 {
-    const Project *project = pull->steward->project;
-    Forge *forge = pull->steward->forge;
+    const Project *project = pull->context->project;
+    Forge *forge = pull->context->forge;
     g_autofree char *mark = g_strdup_printf("<!-- benchfarm %s ", project->name);
     g_autofree char *notice_mark =
         g_strconcat(mark, db_int(json_integer_or(pull->state, "notices", 0)), " ", NULL);
@@ -114,15 +114,15 @@ static bool publish_comment(Pull *pull, const json_t *evidence, const Summary *s
 
 bool pull_publish(Pull *pull, GError **error)
 {
-    const Steward *steward = pull->steward;
+    const ProjectContext *context = pull->context;
     json_t *state = pull->state;
     bool adopted = json_text(state, "adopted") != NULL;
     g_autoptr(GError) why = NULL;
 
     if (adopted ? !json_text(state, "note") : !json_text(state, "head"))
         return true;
-    g_autoptr(json_t) evidence = pull_evidence(steward->farm->config, steward->db,
-                                               steward->project->name, pull->number, state, error);
+    g_autoptr(json_t) evidence = pull_evidence(context->farm->config, context->db,
+                                               context->project->name, pull->number, state, error);
     if (!evidence)
         return false;
     g_auto(Summary) summary = evidence_summarise(evidence);

@@ -22,7 +22,7 @@
 #include "coordinator/projects/project_context.h"
 
 typedef struct {
-    const Steward *steward;
+    const ProjectContext *context;
     gint64 number;
     bool restarted;   /* by this look */
     json_t *facts;    /* from forge_pull() */
@@ -62,7 +62,7 @@ bool pull_save(const Pull *pull, GError **error);
 void pull_note_cancelled(json_t *state, const char *reason);
 
 /* pull_bases.c: wakes the pull requests whose merge base is no longer what it was. */
-bool pull_check_bases(const Steward *steward, GError **error);
+bool pull_check_bases(const ProjectContext *context, GError **error);
 
 /* pull_status.c: gives the head the status that the stored outcomes call for. */
 bool pull_set_status(Pull *pull, GError **error);

@@ -4,4 +4,4 @@
 #include "coordinator/projects/project_context.h"
 
 /* Polls the forge if it is time, and looks at those that are due. */
-bool pulls_tend(const Steward *steward, GError **error);
+bool pulls_tend(const ProjectContext *context, GError **error);

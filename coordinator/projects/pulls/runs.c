@@ -10,15 +10,15 @@ enum { LOOKS_FOR_A_COMMIT = 5 };
 
 bool pull_save(const Pull *pull, GError **error)
 {
-    return store_pull_state(pull->steward->db, pull->steward->project->name, pull->number,
+    return store_pull_state(pull->context->db, pull->context->project->name, pull->number,
                             pull->state, error);
 }
 
 bool pull_cancel(const Pull *pull, const json_t *keep, const char *reason, int *count,
                  GError **error)
 {
-    Db *db = pull->steward->db;
-    g_autoptr(json_t) runs = store_pull_runs(db, pull->steward->project->name, pull->number, error);
+    Db *db = pull->context->db;
+    g_autoptr(json_t) runs = store_pull_runs(db, pull->context->project->name, pull->number, error);
 
     json_each (run, runs) {
         bool cancelled;
@@ -99,7 +99,7 @@ static bool follow(Pull *pull, GError **error)
 
 bool pull_follow(Pull *pull, GError **error)
 {
-    Db *db = pull->steward->db;
+    Db *db = pull->context->db;
 
     return db_begin(db, error) && db_end(db, follow(pull, error) && pull_save(pull, error), error);
 }
@@ -116,7 +116,7 @@ static bool replaces(const json_t *entry, const json_t *old)
 /* What is asked for joins the evidence, and takes nothing from it but its own earlier result. */
 static void add_choice(Pull *pull, json_t *plan, const json_t *survey, const json_t *choice)
 {
-    g_autoptr(json_t) chosen = gate_plan_pull(pull->steward->project->doc, survey, choice);
+    g_autoptr(json_t) chosen = gate_plan_pull(pull->context->project->doc, survey, choice);
     const char *reason = "no job has that name or file";
     bool any = false;
 
@@ -143,12 +143,12 @@ static void add_choice(Pull *pull, json_t *plan, const json_t *survey, const jso
 
 static json_t *make_plan(Pull *pull, GError **error)
 {
-    const Project *project = pull->steward->project;
+    const Project *project = pull->context->project;
     g_autoptr(json_t) question = json_pack(
         "{ss+ ss so sb}", "base", "refs/heads/", json_text(pull->state, "base"), "head",
         json_text(pull->state, "head"), "jobs", gate_globs(project->doc), "changes", true);
     g_autoptr(json_t) survey =
-        sources_survey(pull->steward->farm, project->repository, question, error);
+        sources_survey(pull->context->farm, project->repository, question, error);
     const json_t *entries = json_object_get(pull->state, "entries");
 
     if (!survey)
@@ -166,7 +166,7 @@ static json_t *make_plan(Pull *pull, GError **error)
 
 static Run *prepare(const Pull *pull, const json_t *entry, bool trusted, GError **error)
 {
-    const Project *project = pull->steward->project;
+    const Project *project = pull->context->project;
     g_autofree char *trust = g_strdup_printf("%s %" G_GINT64_FORMAT, project->name, pull->number);
     g_autoptr(json_t) origin =
         json_pack("{ss ss sI ss ss*}", "kind", "pull", "project", project->name, "pull",
@@ -182,7 +182,7 @@ static Run *prepare(const Pull *pull, const json_t *entry, bool trusted, GError 
         .trust = trusted ? NULL : trust,
         .fork = json_flag(pull->facts, "fork")};
 
-    return intake_prepare(pull->steward->farm, &order, error);
+    return submit_prepare(pull->context->farm, &order, error);
 }
 
 /* Has a Run, or NULL, for each entry. */
@@ -209,14 +209,14 @@ static GPtrArray *prepare_all(const Pull *pull, json_t *plan, bool trusted, GErr
 static bool queue(Pull *pull, json_t *plan, const GPtrArray *runs, GError **error)
 {
     static const char *const settled[] = {"waiting", "choices", "delay"};
-    const Steward *steward = pull->steward;
+    const ProjectContext *context = pull->context;
     g_autoptr(json_t) state = json_copy(pull->state);
-    bool fine = db_begin(steward->db, error);
+    bool fine = db_begin(context->db, error);
 
     for (guint i = 0; fine && runs && i < runs->len; i++) {
         if (!runs->pdata[i])
             continue;
-        gint64 id = intake_queue(steward->farm, steward->db, runs->pdata[i],
+        gint64 id = submit_queue(context->farm, context->db, runs->pdata[i],
                                  json_text_or(state, "author", ""), error);
         json_put_integer(json_array_get(plan, i), "run", id);
         fine = id != 0;
@@ -225,8 +225,8 @@ static bool queue(Pull *pull, json_t *plan, const GPtrArray *runs, GError **erro
     for (size_t i = 0; i < G_N_ELEMENTS(settled); i++)
         json_object_del(state, settled[i]);
     fine = fine && pull_cancel(pull, plan, "replaced by a new run", NULL, error) &&
-           store_pull_state(steward->db, steward->project->name, pull->number, state, error);
-    if (!db_end(steward->db, fine, error))
+           store_pull_state(context->db, context->project->name, pull->number, state, error);
+    if (!db_end(context->db, fine, error))
         return false;
     json_object_clear(pull->state);
     json_object_update(pull->state, state);

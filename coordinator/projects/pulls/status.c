@@ -15,25 +15,25 @@ static bool has_runs(const json_t *row)
 
 /* `speaker` and `pulls` are rows from store_pulls_at(). GitLab shows each pull request only what
  * was sent for it. */
-static bool send_status(const Steward *steward, const char *commit, const json_t *speaker,
+static bool send_status(const ProjectContext *context, const char *commit, const json_t *speaker,
                         const json_t *pulls, GError **error)
 {
     static const ForgeState states[] = {[OUTCOME_WORSE] = FORGE_FAILURE,
                                         [OUTCOME_PENDING] = FORGE_PENDING,
                                         [OUTCOME_UNMEASURED] = FORGE_ERROR,
                                         [OUTCOME_PASS] = FORGE_SUCCESS};
-    const char *farm_url = steward->farm->config->public_url, *project = steward->project->name;
-    g_autofree char *context = g_strconcat("benchfarm/", project, NULL);
+    const char *farm_url = context->farm->config->public_url, *project = context->project->name;
+    g_autofree char *check_name = g_strconcat("benchfarm/", project, NULL);
     g_autofree char *url = farm_url
                                ? g_strconcat(farm_url, "/projects/", project, "/pulls/",
                                              db_int(json_integer_or(speaker, "number", 0)), NULL)
                                : NULL;
-    ForgeStatus status = {commit, context, states[rank_of(speaker)],
+    ForgeStatus status = {commit, check_name, states[rank_of(speaker)],
                           json_text_or(json_object_get(speaker, "outcome"), "text",
                                        "preparing: Nothing has started yet."),
                           url};
     g_autoptr(GString) identity = g_string_new(status.description);
-    g_autoptr(json_t) last = store_status(steward->db, project, commit, error);
+    g_autoptr(json_t) last = store_status(context->db, project, commit, error);
 
     json_each (row, pulls)
         g_string_append_printf(identity, " %s%s", db_int(json_integer_or(row, "number", 0)),
@@ -45,13 +45,13 @@ static bool send_status(const Steward *steward, const char *commit, const json_t
          rank_of(speaker) == OUTCOME_PASS && !has_runs(speaker)))
         return last != NULL;
     /* A call that fails may have got through. */
-    if (!store_put_status(steward->db, project, commit, OUTCOME_PENDING, NULL, error))
+    if (!store_put_status(context->db, project, commit, OUTCOME_PENDING, NULL, error))
         return false;
     json_each (row, pulls) {
-        if (!forge_set_status(steward->forge, json_integer_or(row, "number", 0), &status, error))
+        if (!forge_set_status(context->forge, json_integer_or(row, "number", 0), &status, error))
             return false;
     }
-    return store_put_status(steward->db, project, commit, rank_of(speaker), digest, error);
+    return store_put_status(context->db, project, commit, rank_of(speaker), digest, error);
 }
 
 /* A status belongs to a commit, which anyone can propose again, against a branch that leaves
@@ -59,8 +59,8 @@ static bool send_status(const Steward *steward, const char *commit, const json_t
  * adopted gives way to one that has runs. `otherwise` is the outcome for when it has none. */
 static bool settle(const Pull *pull, const char *commit, json_t *otherwise, GError **error)
 {
-    const Steward *steward = pull->steward;
-    g_autoptr(json_t) pulls = store_pulls_at(steward->db, steward->project->name, commit, error);
+    const ProjectContext *context = pull->context;
+    g_autoptr(json_t) pulls = store_pulls_at(context->db, context->project->name, commit, error);
     const json_t *worst = NULL;
     bool measured = false;
 
@@ -73,14 +73,14 @@ static bool settle(const Pull *pull, const char *commit, json_t *otherwise, GErr
         if (!(measured && json_flag(row, "adopted")) && (!worst || rank_of(row) < rank_of(worst)))
             worst = row;
     }
-    return pulls && (!worst || send_status(steward, commit, worst, pulls, error));
+    return pulls && (!worst || send_status(context, commit, worst, pulls, error));
 }
 
 /* Else it could look busy for ever. */
 static bool leave(const Pull *pull, const char *commit, GError **error)
 {
     g_autoptr(json_t) last =
-        store_status(pull->steward->db, pull->steward->project->name, commit, error);
+        store_status(pull->context->db, pull->context->project->name, commit, error);
     g_autoptr(json_t) cancelled = json_pack("{si ss}", "rank", OUTCOME_UNMEASURED, "text",
                                             "cancelled: a newer commit was pushed");
     g_autoptr(GError) why = NULL;

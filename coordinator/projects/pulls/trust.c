@@ -2,7 +2,7 @@
 
 bool pull_trusts_user(const Pull *pull, const char *user, bool *trusted, GError **error)
 {
-    const json_t *project = pull->steward->project->doc;
+    const json_t *project = pull->context->project->doc;
     const json_t *named = json_object_get(project, "trusted");
     const json_t *writers = json_object_get(project, "trust_writers");
     bool can_push = false;
@@ -15,7 +15,7 @@ bool pull_trusts_user(const Pull *pull, const char *user, bool *trusted, GError 
     if (*trusted || !(writers ? json_is_true(writers) : !named))
         return true;
     if (!json_object_get(pull->trust, user)) {
-        if (!forge_can_push(pull->steward->forge, user, &can_push, error))
+        if (!forge_can_push(pull->context->forge, user, &can_push, error))
             return false;
         json_object_set_new(pull->trust, user, json_boolean(can_push));
     }

@@ -25,101 +25,102 @@ static bool is_piece(const json_t *piece)
            is_base64(json_text_or(piece, "data", "-"));
 }
 
-static void set_body(Entry *entry, const json_t *body)
+static void set_body(AgentEvent *entry, const json_t *body)
 {
     g_free(entry->body);
     entry->body = json_to_line(body ? body : json_null());
     entry->bytes = strlen(entry->body);
 }
 
-Entry *entry_new(EntryKind kind, const char *agent, Lease lease, const json_t *body)
+AgentEvent *agent_event_new(AgentEventKind kind, const char *agent, Lease lease, const json_t *body)
 {
-    Entry *entry = g_new(Entry, 1);
+    AgentEvent *entry = g_new(AgentEvent, 1);
 
-    *entry = (Entry){.kind = kind, .agent = g_strdup(agent), .lease = lease, .fate = FATE_UNKNOWN};
+    *entry = (AgentEvent){
+        .kind = kind, .agent = g_strdup(agent), .lease = lease, .stored_as = STORE_UNKNOWN};
     set_body(entry, body);
     return entry;
 }
 
-void entry_fail(Entry *entry, const char *message)
+void agent_event_fail(AgentEvent *entry, const char *message)
 {
     g_autoptr(json_t) result = json_pack("{ss so}", "agent", entry->agent, "failure",
                                          failure_new(VERDICT_FAILED, "farm", NULL, "%s", message));
 
-    entry->kind = ENTRY_RESULT;
+    entry->kind = AGENT_EVENT_RESULT;
     set_body(entry, result);
 }
 
-Entry *entry_new_loss(const char *agent, Lease lease, const char *what_it_did)
+AgentEvent *agent_event_new_loss(const char *agent, Lease lease, const char *what_it_did)
 {
-    Entry *entry = entry_new(ENTRY_LOSS, agent, lease, NULL);
+    AgentEvent *entry = agent_event_new(AGENT_EVENT_LOSS, agent, lease, NULL);
     g_autofree char *message = g_strdup_printf("the agent %s %s", agent, what_it_did);
 
-    entry_fail(entry, message);
-    entry->kind = ENTRY_LOSS;
+    agent_event_fail(entry, message);
+    entry->kind = AGENT_EVENT_LOSS;
     return entry;
 }
 
-static Entry *read_record(const char *agent, Lease lease, const json_t *message)
+static AgentEvent *read_record(const char *agent, Lease lease, const json_t *message)
 {
     json_t *round = json_object_get(message, "round"), *log = json_object_get(message, "log");
     json_t *piece = json_object_get(message, "piece"), *result = json_object_get(message, "result");
     const json_t *failure = json_object_get(result, "failure");
 
     if (round && round_check(round, NULL))
-        return entry_new(ENTRY_ROUND, agent, lease, round);
+        return agent_event_new(AGENT_EVENT_ROUND, agent, lease, round);
     if (log) {
         g_autoptr(json_t) plain = json_pack("{ss ss}", "name", json_text_or(log, "name", ""),
                                             "text", json_text_or(log, "text", ""));
-        return entry_new(ENTRY_LOG, agent, lease, plain);
+        return agent_event_new(AGENT_EVENT_LOG, agent, lease, plain);
     }
     if (is_piece(piece))
-        return entry_new(ENTRY_PIECE, agent, lease, piece);
+        return agent_event_new(AGENT_EVENT_PIECE, agent, lease, piece);
     if (json_is_object(result) && (!failure || failure_is_valid(failure))) {
         g_autoptr(json_t) signed_result = json_copy(result);
         json_put_text(signed_result, "agent", agent);
-        return entry_new(ENTRY_RESULT, agent, lease, signed_result);
+        return agent_event_new(AGENT_EVENT_RESULT, agent, lease, signed_result);
     }
-    Entry *entry = entry_new(ENTRY_NOVEL, agent, lease, NULL);
+    AgentEvent *entry = agent_event_new(AGENT_EVENT_NOVEL, agent, lease, NULL);
     if (round || piece || result)
-        entry_fail(entry, "the agent sent a malformed record");
+        agent_event_fail(entry, "the agent sent a malformed record");
     return entry;
 }
 
-static Entry *read_frame(const char *agent, json_t *message, GBytes *frame)
+static AgentEvent *read_frame(const char *agent, json_t *message, GBytes *frame)
 {
     gsize size;
     const char *bytes = g_bytes_get_data(frame, &size);
     g_autofree char *line = g_strndup(size ? bytes : "", size);
 
-    if (strlen(line) != size || !skim_round(line)) {
+    if (strlen(line) != size || !round_precheck(line)) {
         json_t *round = size ? json_loadb(bytes, size, 0, NULL) : NULL;
         json_object_set_new(message, "round", round ? round : json_null());
         return read_record(agent, wire_lease(message), message);
     }
-    Entry *entry = entry_new(ENTRY_ROUND, agent, wire_lease(message), NULL);
+    AgentEvent *entry = agent_event_new(AGENT_EVENT_ROUND, agent, wire_lease(message), NULL);
     g_free(entry->body);
     entry->body = g_steal_pointer(&line);
     entry->bytes = size;
     return entry;
 }
 
-Entry *entry_of_record(const char *agent, json_t *message, GBytes *frame)
+AgentEvent *agent_event_of_record(const char *agent, json_t *message, GBytes *frame)
 {
-    Entry *entry = frame && json_flag(message, "round")
-                       ? read_frame(agent, message, frame)
-                       : read_record(agent, wire_lease(message), message);
+    AgentEvent *entry = frame && json_flag(message, "round")
+                            ? read_frame(agent, message, frame)
+                            : read_record(agent, wire_lease(message), message);
 
     entry->seq = json_integer_or(message, "seq", 0);
     return entry;
 }
 
-bool entry_is_record(const Entry *entry)
+bool agent_event_is_record(const AgentEvent *entry)
 {
-    return entry->kind <= ENTRY_NOVEL;
+    return entry->kind <= AGENT_EVENT_NOVEL;
 }
 
-void entry_free(Entry *entry)
+void agent_event_free(AgentEvent *entry)
 {
     if (!entry)
         return;
@@ -130,7 +131,7 @@ void entry_free(Entry *entry)
     g_free(entry);
 }
 
-GPtrArray *entries_new(void)
+GPtrArray *agent_events_new(void)
 {
-    return g_ptr_array_new_with_free_func((GDestroyNotify)entry_free);
+    return g_ptr_array_new_with_free_func((GDestroyNotify)agent_event_free);
 }

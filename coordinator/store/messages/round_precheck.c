@@ -8,15 +8,15 @@
 enum { MOST_DIGITS = 18, MOST_DECIMALS = 30, MOST_EXPONENT_DIGITS = 2, MOST_DEPTH = 32 };
 
 /* Each takes the start of a value, and returns its end; or NULL. */
-typedef const char *Skim(const char *at, int depth);
+typedef const char *Scan(const char *at, int depth);
 
 typedef struct {
     const char *key; /* with its quotes */
-    Skim *skim;
+    Scan *scan;
     bool required;
 } Member;
 
-static Skim any;
+static Scan any;
 
 static const char *text(const char *at, int depth G_GNUC_UNUSED)
 {
@@ -61,7 +61,7 @@ static const char *positive(const char *at, int depth)
     return first >= '1' && first <= '9' ? number(at, depth) : NULL;
 }
 
-static const char *array(const char *at, int depth, Skim *item)
+static const char *array(const char *at, int depth, Scan *item)
 {
     if (*at != '[' || depth > MOST_DEPTH)
         return NULL;
@@ -92,7 +92,7 @@ static const char *object(const char *at, int depth, const Member *members)
                                    strncmp(member->key, key, (size_t)(end - key)) != 0))
                 member++;
             seen |= 1U << (member - members);
-            at = member->skim ? member->skim(end + 1, depth + 1) : NULL;
+            at = member->scan ? member->scan(end + 1, depth + 1) : NULL;
         } while (at && *at == ',');
     }
     for (const Member *member = members; member->key; member++) {
@@ -142,7 +142,7 @@ static const char *bytes(const char *at, int depth)
     return strncmp(at, "\"bytes\"", strlen("\"bytes\"")) == 0 ? text(at, depth) : NULL;
 }
 
-static const char *reading_with(const char *at, int depth, Skim *unit, Skim *values)
+static const char *reading_with(const char *at, int depth, Scan *unit, Scan *values)
 {
     const Member members[] = {{"\"name\"", text, true},     {"\"metric\"", text, true},
                               {"\"unit\"", unit, true},     {"\"slices\"", values, true},
@@ -179,7 +179,7 @@ static const char *visits(const char *at, int depth)
     return array(at, depth, visit);
 }
 
-bool skim_round(const char *line)
+bool round_precheck(const char *line)
 {
     static const Member members[] = {{"\"comparison\"", text, true},
                                      {"\"first\"", text, true},

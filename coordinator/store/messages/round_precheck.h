@@ -5,4 +5,4 @@
 
 /* True only for one line of JSON that Jansson reads and round_check() passes. False says nothing:
  * what is unusual, such as a failure or white space, is left to those two. `line` ends with NUL. */
-bool skim_round(const char *line);
+bool round_precheck(const char *line);

@@ -21,8 +21,9 @@ static json_t *load_excerpt(const Request *request, Db *db, GError **error)
 
     if (!json_is_null(excerpt))
         return excerpt;
-    return backlog_outline(db, run, error) ? store_excerpt(db, run, request->inner_id, error)
-                                           : NULL;
+    return page_cache_refill_index(db, run, error)
+               ? store_excerpt(db, run, request->inner_id, error)
+               : NULL;
 }
 
 static bool refuse_case(const Request *request, Response *response)
@@ -49,7 +50,7 @@ bool site_get_case(const Request *request, Response *response, GError **error)
         json_array_append(json_object_get(report, "cases"), json_object_get(metric, "result"));
     access_censor(request, excerpt);
     json_object_set(report, "pruned", json_object_get(excerpt, "pruned"));
-    outline_join(rounds, json_object_get(excerpt, "visits"));
+    report_index_join(rounds, json_object_get(excerpt, "visits"));
     return site_reply(request, response, OK, page_case(&site, report, row, rounds), excerpt);
 }
 
@@ -140,7 +141,7 @@ static json_t *search(const Request *request, GError **error)
 
     if (g_utf8_strlen(query, -1) > QUERY_CHARS)
         return bf_fail_null(error, BF_ERROR_INPUT, "a search may have %d characters", QUERY_CHARS);
-    g_autofree char *words = outline_words(query, false);
+    g_autofree char *words = report_index_words(query, false);
     g_autoptr(Db) db = db_pool_take(request->farm->pool);
     g_autoptr(json_t) runs = search_runs(db, query, error);
     g_autoptr(json_t) cases = runs ? store_search_cases(db, words, FOUND + 1, error) : NULL;

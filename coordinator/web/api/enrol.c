@@ -38,7 +38,7 @@ bool api_post_agent(const Request *request, Response *response, GError **error)
     KeyPair ours;
     Key theirs;
 
-    if (!shape_check(request->body, fields, "", error) || !admin_check_name(name, error) ||
+    if (!shape_check(request->body, fields, "", error) || !store_check_name(name, error) ||
         !key_parse(json_text(request->body, "key"), &theirs, error) ||
         !key_pair_load(request->farm->state_dir, &ours, error))
         return false;

@@ -39,14 +39,14 @@ bool site_get_run(const Request *request, Response *response, GError **error)
     g_auto(Site) site = site_of(request);
     char *html;
 
-    if (!prints_load(db, &site, db_id(request->id), &html, error))
+    if (!page_cache_load(db, &site, db_id(request->id), &html, error))
         return false;
     if (html)
         return site_reply(request, response, OK, html, NULL);
     g_autoptr(json_t) report = reports_load(db, db_id(request->id), error);
     if (!json_is_object(report))
         return report && api_refuse_unknown(response, "run", request->id);
-    html = prints_draw(db, &site, report, error);
+    html = page_cache_draw(db, &site, report, error);
     return html && site_reply(request, response, OK, html, report);
 }
 
@@ -80,13 +80,13 @@ static bool find_earlier(const Request *request, gint64 *id, GError **error)
 
 static gint64 submit(const Request *request, Response *response, GError **error)
 {
-    g_autoptr(Run) run = intake_prepare_submission(request->farm, request->body, error);
+    g_autoptr(Run) run = submit_prepare_submission(request->farm, request->body, error);
     g_autoptr(Db) db = run ? db_pool_take(request->farm->pool) : NULL;
     gint64 id;
 
     if (!run || !idempotency_begin(db, request, &id, error))
         return 0;
-    id = id ? id : intake_queue(request->farm, db, run, request->caller, error);
+    id = id ? id : submit_queue(request->farm, db, run, request->caller, error);
     return idempotency_end(db, request, response, id, error) ? id : 0;
 }
 
@@ -128,7 +128,7 @@ bool api_post_rerun(const Request *request, Response *response, GError **error)
     if (!run || !idempotency_begin(db, request, &id, error))
         return false;
     id = id ? id
-            : intake_rerun(request->farm, db, db_id(request->id), json_object_get(run, "spec"),
+            : submit_rerun(request->farm, db, db_id(request->id), json_object_get(run, "spec"),
                            request->caller, error);
     return idempotency_end(db, request, response, id, error) &&
            http_reply(response, CREATED, reports_load(db, id, error));
