@@ -71,7 +71,7 @@ Test(api, only_listed_repositories_are_fetched_and_a_stalled_one_is_given_up)
         "{\"repositories\": [\"file://%s/listed\"], \"fetch_stall_s\": 1}", scratch_dir());
 
     repo_commit("say a 1");
-    job_write("");
+    job_write("'min_rounds': 4");
     write_file("farm/coordinator.json", config);
     farm_kill("farm/coordinator.pid");
     farm_up();

@@ -49,7 +49,7 @@ static void make_requests(void)
     write_file("repo/job.json", "not the job to run");
     repo_commit("say sort 1000");
     shell_ok("git -C repo switch -q \"$TARGET\"");
-    job_write("");
+    job_write("'min_rounds': 4");
     shell_ok("mv job.json repo");
     repo_commit("say sort 500");
 }

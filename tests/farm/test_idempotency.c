@@ -9,7 +9,7 @@ TestSuite(idempotency, .init = farm_setup, .fini = farm_teardown);
 
 Test(idempotency, each_command_takes_effect_once_though_its_answers_are_lost)
 {
-    job_write("");
+    job_write("'min_rounds': 4");
     shell_ok("mkdir repo; cp job.json repo");
     repo_commit("say a 1");
     repo_commit("say a 2");

@@ -19,7 +19,7 @@ Test(no_sandbox, jobs_are_refused_until_the_operator_allows_them)
     g_autofree char *script = g_strdup_printf("touch '%s/ran'; say a 1", scratch_dir());
 
     repo_commit(script);
-    job_write("");
+    job_write("'min_rounds': 4");
     assert_says(0, "So it refuses every job", "benchfarm up --state farm 2>&1");
     assert_says(0, "takes no work: it has no sandbox", "benchfarm agents");
     assert_says(3, "bwrap: no namespaces", SUBMIT "--wait");

@@ -79,7 +79,7 @@ Test(operations, a_stalled_queue_and_a_quarantine_raise_alerts_that_end_with_the
 Test(operations, old_slices_and_sources_go_and_verdicts_stay)
 {
     repo_commit("echo chatter; say a 1");
-    job_write("");
+    job_write("'min_rounds': 4");
     shell_ok(SUBMIT "HEAD HEAD --wait && cp -R repo other && benchfarm submit --job job.json "
                     "--repo other HEAD HEAD --wait");
     g_autofree char *before = shell_output("benchfarm report 1 --format json");
@@ -104,7 +104,7 @@ Test(operations, old_slices_and_sources_go_and_verdicts_stay)
 Test(operations, an_upload_does_not_lean_on_one_that_is_about_to_go)
 {
     repo_commit("say a 1");
-    job_write("");
+    job_write("'min_rounds': 4");
     shell_ok(SUBMIT "HEAD HEAD --wait");
     g_free(farm_sql("UPDATE uploads SET created_at = now() - interval '89 days'"));
     repo_commit("say a 2");

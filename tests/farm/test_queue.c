@@ -102,7 +102,7 @@ Test(queue, a_round_in_a_frame_is_stored_once_and_a_malformed_one_never)
 Test(queue, a_run_ends_though_the_database_refuses_its_report)
 {
     repo_commit("say a 1");
-    job_write("");
+    job_write("'min_rounds': 4");
     g_free(farm_sql("ALTER TABLE cases ADD CHECK (verdict <> 'unchanged')"));
     assert_says(3, "its results cannot be stored", SUBMIT "HEAD HEAD --wait");
     assert_sql("SELECT count(*) > 0 FROM rounds", "t");

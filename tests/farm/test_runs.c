@@ -74,7 +74,7 @@ Test(runs, a_url_with_submodules_is_mirrored)
     shell_ok("cd repo && git submodule add -q ../library && git commit -qm add && git tag old &&"
              " echo 150 >../library/speed && git -C ../library commit -qam two &&"
              " git -C library pull -q && git commit -qam bump");
-    job_write("");
+    job_write("'min_rounds': 4");
 
     g_autoptr(json_t) report = shell_json(
         1, "benchfarm submit --job job.json --repo file://$PWD/repo old main --wait --format json");
@@ -107,7 +107,7 @@ Test(runs, jobs_get_a_clean_environment_and_their_text_stays_text)
     farm_up();
     repo_commit(
         "say \"x'); DROP TABLE runs; --<b>$PRIVATE$BENCHFARM_DATABASE\" 1; printf '\\0\\377' >&2");
-    job_write("");
+    job_write("'min_rounds': 4");
     shell_ok(SUBMIT "--wait");
 
     assert_sql("SELECT DISTINCT case_name FROM medians", "x'); DROP TABLE runs; --<b>");

@@ -8,7 +8,7 @@ Test(up, starts_only_what_is_missing_and_keeps_results_and_addresses)
 {
     farm_up();
     repo_commit("say a 1");
-    job_write("");
+    job_write("'min_rounds': 4");
     shell_ok(SUBMIT "--wait && mkdir before && cp farm/*.pid farm/env before");
 
     farm_up();
@@ -59,7 +59,7 @@ Test(up, a_bad_configuration_is_quoted)
 Test(up, works_for_an_ordinary_user_in_a_folder_with_an_odd_name)
 {
     repo_commit("say a 1");
-    job_write("");
+    job_write("'min_rounds': 4");
     write_file("steps", "state=\"$PWD/it's a f\xc3\xa4rm\"\n"
                         "bin/benchfarm up --state \"$state\" && set -a && . \"$state/env\" &&\n"
                         "bin/benchfarm submit --job job.json --repo repo --wait\n"
@@ -81,6 +81,6 @@ Test(up, a_variable_that_jobs_may_inherit_is_remembered)
     shell_ok("benchfarm up --state farm --pass-env SPEED && benchfarm down --state farm");
     farm_up();
     repo_commit("say a $SPEED");
-    job_write("");
+    job_write("'min_rounds': 4");
     assert_says(0, "7.000 us", SUBMIT "--wait");
 }

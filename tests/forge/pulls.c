@@ -13,7 +13,8 @@ void pulls_setup(const char *kind, const char *members)
 
     write_file("repo/speed", "100");
     write_file("repo/more.sh", "");
-    write_file("repo/jobs/main.json", "{\"name\": \"main\", \"run\": \"sh bench.sh\"}");
+    write_file("repo/jobs/main.json",
+               "{\"name\": \"main\", \"run\": \"sh bench.sh\", \"min_rounds\": 4}");
     repo_commit(script);
     shell_ok("git clone -q --bare repo origin.git");
     git_server = server_git();

@@ -40,7 +40,8 @@ void nights_setup(void)
     chat = MHD_start_daemon(MHD_USE_AUTO_INTERNAL_THREAD, 0, NULL, NULL, on_message, NULL,
                             MHD_OPTION_SOCK_ADDR, &address, MHD_OPTION_END);
     cr_assert_not_null(chat);
-    g_autofree char *members = g_strdup_printf("'env': {'DIR': '%s'}", scratch_dir());
+    g_autofree char *members =
+        g_strdup_printf("'min_rounds': 4, 'env': {'DIR': '%s'}", scratch_dir());
     job_write(members);
     shell_ok(
         "touch chat; echo 1 >machine; mkdir repo; cp job.json repo; cd repo; echo 1000 | tee a >b");

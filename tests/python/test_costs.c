@@ -16,7 +16,7 @@ Test(costs, a_rare_slow_call_and_a_temporary_buffer_are_regressions_in_python)
                   "@benchmark\n"
                   "def copies():\n"
                   "    calls = itertools.count(1)\n"
-                  "    return lambda: NEW and next(calls) % 5 == 0 and b'x' * (40 << 20) and 0\n");
+                  "    return lambda: NEW and next(calls) % 5 == 0 and b'x' * (20 << 20) and 0\n");
     g_autoptr(json_t) report =
         python_compare("'max_rounds': 16, 'threshold': 0.5, 'slice_s': 1e-5");
     const json_t *memory = assert_metric(report, "copies", "memory", "regression");
@@ -24,7 +24,7 @@ Test(costs, a_rare_slow_call_and_a_temporary_buffer_are_regressions_in_python)
     assert_metric(report, "pauses", "call_time", "regression");
     assert_metric(report, "pauses", "memory", "unchanged");
     cr_expect_float_eq(json_number_or(memory, "candidate", 0) - json_number_or(memory, "legacy", 0),
-                       40 << 20, 4 << 20);
+                       20 << 20, 4 << 20);
 }
 
 /* once(f) is f, or on the candidate side, f's first result. */
@@ -182,7 +182,7 @@ Test(costs, the_c_harness_finds_the_same_on_the_host)
         "    if (calls++ == 0) kept = *x * *w;\n"
         "    if (is(c, \"pauses\") && calls % 19 == 0) usleep(10000);\n"
         "    if (is(c, \"heap\") && calls % 5 == 0)\n"
-        "        heap = malloc(40 << 20), memset(heap, 1, 40 << 20), free(heap);\n"
+        "        heap = malloc(20 << 20), memset(heap, 1, 20 << 20), free(heap);\n"
         "    if (is(c, \"skips\") && bf_launch_index(c) > 0) return;\n"
         "    if (is(c, \"looks\") && *y == *y) return;\n"
         "    *y = is(c, \"copies\") ? kept : *x * (is(c, \"packed\") ? packed : *w);\n"
