@@ -212,6 +212,7 @@ def save_outputs(outputs: Iterable[Output], path: str) -> None:
 def free_memory() -> None:
     checks.clear()
     gc.collect()
+    host_memory.release_freed()
     if cuda := active_cuda():
         cuda.synchronize()
         cuda.empty_cache()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import ctypes
 import sys
 from typing import NamedTuple
 
@@ -21,6 +22,12 @@ class HostMemory:
 
     def __init__(self) -> None:
         self.measurable = False
+
+    @staticmethod
+    def release_freed() -> None:
+        """Or glibc would keep up to 64 MiB of one case's, and the next would seem to hold it."""
+        with contextlib.suppress(AttributeError):
+            ctypes.CDLL(None).malloc_trim(0)
 
     def reset_peak(self) -> None:
         with contextlib.suppress(OSError):
