@@ -8,4 +8,4 @@ typedef struct ProjectThreads ProjectThreads;
 ProjectThreads *project_threads_start(const Farm *farm, GError **error);
 
 /* Waits for the threads, which end when the farm stops. */
-void project_threads_join(ProjectThreads *threads);
+void project_threads_join(ProjectThreads *all);
